@@ -1,7 +1,7 @@
 """“Find a failure” runs in a worker, once for each design."""
 
 import hashlib
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode
@@ -15,6 +15,7 @@ from lab.protocols.machine import Lab
 from lab.protocols.registry import open_lab
 from lab.protocols.replay import read_schedule
 from lab.protocols.search import MAX_STATES, Found, Search, explore
+from lab.runs.gentle import promptly
 from lab.runs.kinds import Progress, handles
 from lab.runs.models import Run
 from lab.runs.slots import vacate
@@ -53,7 +54,8 @@ def _search(run: Run, progress: Progress) -> None:
         return
     result = explore(lab, progress=lambda states: progress(states / MAX_STATES))
     invariant, steps = result.found or ("", ())
-    Verdict.objects.update_or_create(
+    store = partial(
+        Verdict.objects.update_or_create,
         design=_design(lab),
         defaults={
             "rules_version": rules_version(),
@@ -63,6 +65,7 @@ def _search(run: Run, progress: Progress) -> None:
             "schedule": ",".join(steps),
         },
     )
+    promptly(store)
 
 
 def _design(lab: Lab[Any]) -> str:

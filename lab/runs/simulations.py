@@ -1,11 +1,14 @@
 """Finding a scenario's result, or starting the run that makes it."""
 
+from functools import partial
+
 from django.contrib.auth.models import AnonymousUser
 from django.core.exceptions import PermissionDenied
 from django.db import transaction
 
 from lab.accounts.models import User
 from lab.runs import failures
+from lab.runs.gentle import promptly
 from lab.runs.kinds import Progress, handles
 from lab.runs.lanes import Lane
 from lab.runs.models import Result, Run, Upload
@@ -64,7 +67,7 @@ def compute(
     if cached := find_result(scenario, upload):
         return cached
     report = simulate(scenario, upload.trace if upload else None, progress)
-    return Result.objects.store(scenario, upload, report)
+    return promptly(partial(Result.objects.store, scenario, upload, report))
 
 
 @handles(KIND)

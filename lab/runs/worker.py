@@ -14,7 +14,7 @@ from django.utils import timezone
 
 from lab.runs.execution import execute, time_out
 from lab.runs.gentle import gently
-from lab.runs.lanes import Lane, dequeue
+from lab.runs.lanes import dequeue
 from lab.runs.models import Run
 from lab.runs.recovery import recover
 
@@ -48,7 +48,7 @@ def _take_next(lane: str, name: str) -> None:
     if run_id := dequeue(lane):
         close_old_connections()
         try:
-            execute(run_id, name, gently if lane == Lane.LONG else None)
+            execute(run_id, name, gently)
         except Exception:
             # Its ending was not stored. Were this worker to live on, it would vouch for it.
             logger.exception("Run %s could not be recorded, so its worker restarts", run_id)

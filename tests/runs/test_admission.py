@@ -9,7 +9,7 @@ from lab.accounts.busy import Busy
 from lab.accounts.models import User
 from lab.runs import admission, kinds, uploads
 from lab.runs.execution import execute
-from lab.runs.gentle import gently
+from lab.runs.gentle import gently, promptly
 from lab.runs.models import Run
 from lab.runs.simulations import start_simulation
 from lab.serving.scenario import Scenario
@@ -96,11 +96,15 @@ def test_uploads_are_throttled_by_person(hog, other):
     assert uploads.start_upload([("a.csv", b"")], other, tiny(1)).status == "queued"
 
 
-def test_a_gentle_run_is_starved_but_its_records_are_not(monkeypatch):
+@pytest.mark.parametrize(("lane", "niceness"), [("short", 5), ("long", 19)])
+def test_a_gentle_run_is_starved_but_its_records_are_not(monkeypatch, lane, niceness):
     seen = {}
 
     def endless(run, progress):
         seen["computing"] = os.nice(0)
+        seen["storing"] = promptly(threading.current_thread)
+        with pytest.raises(ZeroDivisionError):
+            promptly(lambda: 1 / 0)
         while True:
             progress(0.5)
             threading.Event().wait(0.01)
@@ -112,5 +116,6 @@ def test_a_gentle_run_is_starved_but_its_records_are_not(monkeypatch):
 
     monkeypatch.setitem(kinds.HANDLERS, "endless", endless)
     with pytest.raises(InterruptedError):
-        gently(Run(kind="endless"), record)
-    assert seen == {"computing": 19, "recording": threading.current_thread()}
+        gently(Run(kind="endless", lane=lane), record)
+    assert seen.pop("computing") == min(os.nice(0) + niceness, 19)
+    assert seen == dict.fromkeys(("storing", "recording"), threading.current_thread())

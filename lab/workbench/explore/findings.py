@@ -5,6 +5,7 @@ from typing import Any
 
 from lab.accounts.models import User
 from lab.runs import failures
+from lab.runs.gentle import promptly
 from lab.runs.kinds import Progress, handles
 from lab.runs.lanes import Lane
 from lab.runs.models import Run, Upload
@@ -67,4 +68,4 @@ def _find(run: Run, progress: Progress) -> None:
         "trace_digest": upload.digest if upload else "",
         "figures": figures,
     }
-    Finding.objects.update_or_create(key=key, defaults=values)
+    promptly(lambda: Finding.objects.update_or_create(key=key, defaults=values))
