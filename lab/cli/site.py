@@ -14,6 +14,8 @@ from lab.hosting.errors import StartError
 
 # Nearly all that a start allocates is kept, so frequent collections would find nothing.
 _STARTING_GC_THRESHOLD = 100_000
+# A full collection stops every request for a tenth of a second.
+_SERVING_GC_THRESHOLDS = (5000, 5, 200)
 
 ShortWorkers = Annotated[
     int, typer.Option(min=0, max=64, help="Workers for short runs, such as the workbench's.")
@@ -44,7 +46,6 @@ def serve(
 ) -> None:
     """Start the site and its workers. Ctrl-C stops all of it."""
     host = host or ("0.0.0.0" if lan else "127.0.0.1")
-    usual = gc.get_threshold()
     gc.set_threshold(_STARTING_GC_THRESHOLD)
     with _until_stopped(), addresses.listen(host, port) as listener:
         names = addresses.host_names(host)
@@ -57,7 +58,7 @@ def serve(
         lanes = [] if no_workers else _lanes(short_workers, long_workers)
 
         def on_ready() -> None:
-            gc.set_threshold(*usual)
+            gc.set_threshold(*_SERVING_GC_THRESHOLDS)
             _announce(url, listener.getsockname()[0])
 
         server.serve(listener, lanes, on_ready)

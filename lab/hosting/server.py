@@ -8,9 +8,11 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from django.conf import settings
+from django.db import connection
 from waitress import create_server
 
 from lab.hosting import presence
+from lab.hosting.dispatch import Dispatcher
 from lab.hosting.errors import StartError
 from lab.hosting.pruning import prune_hourly
 from lab.hosting.shedding import Shedding
@@ -19,6 +21,8 @@ from lab.hosting.supervisor import running_workers, supervise
 from lab.runs import ahead
 
 WEB_THREADS = 8
+TURN_S = {"sqlite": 0.08, "postgresql": 0.02}
+"""How long a request runs alone. It spends part of that waiting, if its database is a server."""
 MAX_CONNECTIONS = 900  # Browsers keep several each. The usual limit on open files is 1,024.
 
 
@@ -50,11 +54,13 @@ def _start_web(listener: socket.socket) -> threading.Thread:
     gc.freeze()
     # A thread gives up the GIL at each row that it reads, and would wait 5 ms to have it back.
     sys.setswitchinterval(0.001)
+    dispatcher = Dispatcher(WEB_THREADS, TURN_S[connection.vendor])
     shedding = Shedding(application)
+    shedding.waiting = dispatcher.waiting
     server = create_server(
         shedding,
         sockets=[listener],
-        threads=WEB_THREADS,
+        _dispatcher=dispatcher,
         connection_limit=MAX_CONNECTIONS,
         asyncore_use_poll=True,
         # Above the limit, so that a file a little too large gets the page's own message.
@@ -62,7 +68,6 @@ def _start_web(listener: socket.socket) -> threading.Thread:
         ident="Kargah",
         **_proxy_options(),
     )
-    shedding.waiting = server.task_dispatcher.queue.__len__
     thread = threading.Thread(target=server.run, name="web", daemon=True)
     thread.start()
     return thread
