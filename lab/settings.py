@@ -3,7 +3,7 @@
 import os
 from datetime import timedelta
 
-from lab.hosting import services
+from lab.hosting import fragments, services
 from lab.hosting.folders import ASSETS, prepare_data_folder, secret_key
 from lab.hosting.static_files import fingerprint
 
@@ -86,7 +86,7 @@ DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 REDIS_URL = services.redis_url()
 REDIS_TIMEOUTS = services.REDIS_TIMEOUTS
-CACHES = {"default": services.cache(REDIS_URL)}
+CACHES = {"default": services.cache(REDIS_URL), "template_fragments": fragments.store(debug=DEBUG)}
 
 TLS_PROXY = services.tls_proxy()
 SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = bool(TLS_PROXY)

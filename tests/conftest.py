@@ -50,10 +50,11 @@ def finished(db):
 
 
 @pytest.fixture(autouse=True)
-def _fresh_throttles():
-    from django.core.cache import cache
+def _fresh_caches():
+    from django.core.cache import caches
 
-    cache.clear()
+    for cache in caches.all():
+        cache.clear()
 
 
 @pytest.fixture(autouse=True, scope="session")

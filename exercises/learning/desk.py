@@ -1,12 +1,12 @@
 """One visitor's work on one piece, read once a request so that a page's queries stay constant."""
 
 from collections import defaultdict
-from functools import cached_property
 
 from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.middleware.csrf import get_token
 from django.utils.crypto import salted_hmac
+from django.utils.functional import cached_property
 
 from exercises.learning.models import Attempt, Learner, Work
 from exercises.learning.policy import WHOLE_PIECE, Rules, rules_for
@@ -29,6 +29,10 @@ class Desk:
         """An unsaved one for a part that they have not begun."""
         return self._work.get(name) or Work(piece=self.piece, name=name, seed=self._seed_of(name))
 
+    @property
+    def begun(self) -> list[Work]:
+        return list(self._work.values())
+
     def attempts(self, name: str) -> list[Attempt]:
         return self._attempts.get(name, [])
 
@@ -43,7 +47,8 @@ class Desk:
         """In a POST and a transaction. It holds the row, so two requests at once take turns."""
         user = ensure_user(self.request)
         self.forget()
-        Learner.objects.get_or_create(user=user, defaults={"seed": _visitor_seed(self.request)})
+        new = {"seed": _visitor_seed(self.request)}
+        self._learner_seed = Learner.objects.get_or_create(user=user, defaults=new)[0].seed
         held = Work.objects.select_for_update()
         seed = self._seed_of(name)
         return held.get_or_create(user=user, piece=self.piece, name=name, defaults={"seed": seed})[
@@ -59,7 +64,7 @@ class Desk:
         user = self.request.user
         if not user.is_authenticated:
             return Work.objects.none()
-        return Work.objects.filter(user=user, piece=self.piece)
+        return Work.objects.filter(user=user.pk, piece=self.piece.pk)
 
     @cached_property
     def _work(self) -> dict[str, Work]:
@@ -68,6 +73,8 @@ class Desk:
     @cached_property
     def _attempts(self) -> dict[str, list[Attempt]]:
         names = {work.pk: work.name for work in self._work.values()}
+        if not names:
+            return {}
         attempts = defaultdict(list)
         for attempt in Attempt.objects.filter(work__in=names).select_related("run"):
             attempts[names[attempt.work_id]].append(attempt)
@@ -83,8 +90,9 @@ class Desk:
     @cached_property
     def _learner_seed(self) -> str:
         user = self.request.user
-        learner = Learner.objects.filter(user=user).first() if user.is_authenticated else None
-        return learner.seed if learner else _visitor_seed(self.request)
+        seeds = Learner.objects.values_list("seed", flat=True)
+        own = seeds.filter(user=user.pk) if user.is_authenticated else ()
+        return next(iter(own), "") or _visitor_seed(self.request)
 
 
 def _visitor_seed(request: HttpRequest) -> str:

@@ -57,6 +57,12 @@ def progress_of(user: User | AnonymousUser, versions: Iterable[Version]) -> dict
     return {piece: _progress(parts, begun[piece]) for piece, parts in names.items()}
 
 
+def progress_at(desk: Desk, version: Version) -> Progress:
+    """The same for one piece, from the rows that its page reads anyway."""
+    rows = {work.name: _row(work, desk.attempts(work.name)) for work in desk.begun}
+    return _progress(version.part_names, rows)
+
+
 def solution_is_open(request: HttpRequest, version: Version) -> bool:
     """The pages of the worked solution: after an attempt at any part, a drill, or giving up."""
     desk = Desk.of(request, version.piece)
@@ -88,6 +94,17 @@ def _rows(user: User, pieces: list[int]) -> Iterable[Any]:
         last_correct=Subquery(graded.reverse().values("correct")[:1]),
     )
     return work.values("piece", "name", "updated_at", "gave_up_at", "tried", "done", "last_correct")
+
+
+def _row(work: Work, attempts: list[Attempt]) -> dict[str, Any]:
+    graded = [each for each in attempts if each.graded_at]
+    return {
+        "updated_at": work.updated_at,
+        "gave_up_at": work.gave_up_at,
+        "tried": bool(graded),
+        "done": any(each.completes for each in graded),
+        "last_correct": graded[-1].correct if graded else None,
+    }
 
 
 def _progress(parts: list[str], rows: dict[str, Any]) -> Progress:

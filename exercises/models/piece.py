@@ -43,9 +43,12 @@ class PieceQuerySet(models.QuerySet["Piece"]):
                 allowed |= models.Q(sharing(user, teaching), visibility=Piece.Visibility.CLASS)
         return self.filter(allowed, current__isnull=False)
 
+    def with_outlines(self) -> Self:
+        """With each one's current version, but not its files."""
+        return self.select_related("current").defer("current__files")
+
     def listed(self) -> Self:
-        """With each one's outline but not its files."""
-        return self.filter(is_retired=False).select_related("current").defer("current__files")
+        return self.filter(is_retired=False).with_outlines()
 
 
 class PieceManager(models.Manager["Piece"]):
@@ -60,6 +63,16 @@ class PieceManager(models.Manager["Piece"]):
 
     def teachable_by(self, user: User | AnonymousUser) -> PieceQuerySet:
         return self.get_queryset().teachable_by(user)
+
+    def find(self, slug: str, user: User | AnonymousUser) -> "Piece | None":
+        """As `visible_to`, whose query is slow to build and is needless for a public piece."""
+        try:
+            piece = self.get_queryset().with_outlines().get(slug=slug)
+        except Piece.DoesNotExist:
+            return None
+        if piece.current_id and piece.visibility == Piece.Visibility.PUBLIC:
+            return piece
+        return piece if self.visible_to(user).filter(pk=piece.pk).exists() else None
 
 
 class Piece(models.Model):

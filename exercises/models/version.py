@@ -1,10 +1,12 @@
 """A piece as it was once published. Attempts point here, so it never changes."""
 
-from functools import cached_property, lru_cache
+import threading
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 from django.conf import settings
 from django.db import models
+from django.utils.functional import cached_property
 
 from exercises.models.piece import Piece
 from lab.language.markdown import Context
@@ -49,7 +51,13 @@ class Version(models.Model):
     @cached_property
     def document(self) -> "Document":
         """Shared between requests: read it, never change it."""
-        return _parsed(tuple(self.files.items()))
+        from exercises.format.document import read_document
+
+        shelf = _shelf(self.digest) if self.digest else _Shelf()
+        with shelf.lock:  # A class opens a piece all at once, and one of them parses it.
+            if shelf.document is None:
+                shelf.document = read_document(self.files)
+            return shelf.document
 
     @cached_property
     def references(self) -> "References":
@@ -62,8 +70,13 @@ class Version(models.Model):
         return self.references.context(language)
 
 
-@lru_cache(maxsize=128)
-def _parsed(files: tuple[tuple[str, str], ...]) -> "Document":
-    from exercises.format.document import read_document
+class _Shelf:
+    def __init__(self) -> None:
+        self.lock = threading.Lock()
+        self.document: Document | None = None
 
-    return read_document(dict(files))
+
+@lru_cache(maxsize=128)
+def _shelf(digest: str) -> _Shelf:
+    """By digest, so that a request for a known version need not load its files."""
+    return _Shelf()

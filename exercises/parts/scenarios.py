@@ -1,7 +1,8 @@
 """What the parts that simulate share: a scenario in an author's words, and figures by name."""
 
+import json
 from collections.abc import Iterator, Mapping
-from functools import cache
+from functools import cache, lru_cache
 from typing import Annotated, Any
 
 from django.utils.translation import gettext_noop
@@ -38,8 +39,7 @@ class Staged(Spec):
 
     @property
     def base(self) -> Scenario:
-        start = PRESETS[self.preset].scenario if self.preset else Scenario()
-        return with_values(start, self.scenario)
+        return _staged(self.preset, json.dumps(self.scenario))
 
     def staging_faults(self) -> list[Fault]:
         if self.preset and self.preset not in PRESETS:
@@ -47,6 +47,12 @@ class Staged(Spec):
             return [Fault("preset", message, {"choices": ", ".join(PRESETS)})]
         start = PRESETS[self.preset].scenario if self.preset else Scenario()
         return list(change_faults(start, self.scenario, "scenario"))
+
+
+@lru_cache(maxsize=256)
+def _staged(preset: str, knobs: str) -> Scenario:
+    """Keyed by JSON, since to a hash 1, 1.0 and true are the same."""
+    return with_values(PRESETS[preset].scenario if preset else Scenario(), json.loads(knobs))
 
 
 def change_faults(base: Scenario, knobs: Mapping[str, Any], key: str) -> Iterator[Fault]:

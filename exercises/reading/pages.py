@@ -1,5 +1,6 @@
 """A page's blocks as HTML."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -10,9 +11,10 @@ from django.utils.safestring import SafeString, mark_safe
 from django.utils.translation import get_language
 
 from exercises.format.fields import other_language
-from exercises.format.pages import EXAMPLE, Block, Box, Placed
+from exercises.format.pages import EXAMPLE, Block, Box, Page, Placed
 from exercises.models import Version
-from exercises.reading.placing import place
+from exercises.reading.placing import SAME_FOR_ALL, place
+from exercises.reading.remembering import remembered
 from exercises.reading.twins import (
     align,
     direction,
@@ -25,16 +27,26 @@ from lab.language.markdown import render
 from lab.language.markdown.inspection import Paragraph
 from lab.language.text import Text
 
+_OWN_PLACE = re.compile(r"<!--own (\w+) (\S*?)-->")
+"""Stands for what differs between readers. An author cannot write one, since `<` is escaped."""
+
 
 def render_page(request: HttpRequest, version: Version, page_name: str) -> SafeString:
     """The body without its title. Whether the reader may see it is the caller's to decide."""
     page = version.document.page(page_name)
     if page is None:
         return SafeString()
+    name = f"{page_name}:{is_side_by_side(request)}"
+    shared = remembered(version, name, lambda: _shared_body(request, version, page))
+    html = _OWN_PLACE.sub(lambda own: place(request, version, Placed(own[1], own[2], 0)), shared)
+    return mark_safe(html)
+
+
+def _shared_body(request: HttpRequest, version: Version, page: Page) -> str:
     language = get_language() if get_language() in page.bodies else next(iter(page.bodies))
     twin = page.bodies.get(other_language(language))
     writer = _Writer(request, version, language)
-    html = writer.blocks(page.bodies[language].blocks, twin.blocks if twin else [], page_name)
+    html = writer.blocks(page.bodies[language].blocks, twin.blocks if twin else [], page.name)
     return format_html('<div class="reading prose flow">{}</div>', in_language(html, language))
 
 
@@ -51,12 +63,17 @@ class _Writer:
 
     def _block(self, block: Block, twin: Block | None, anchor: str) -> str:
         if isinstance(block, Placed):
-            return self._as_interface(place(self.request, self.version, block))
+            return self._as_interface(self._placed(block))
         if isinstance(block, Box):
             return self._box(block, twin if isinstance(twin, Box) else None, anchor)
         own = self._paragraph(block, self.language)
         other = self._paragraph(twin, other_language(self.language))
         return pair(own, other, self.language, both=is_side_by_side(self.request), anchor=anchor)
+
+    def _placed(self, block: Placed) -> SafeString:
+        if block.kind in SAME_FOR_ALL:
+            return place(self.request, self.version, block)
+        return format_html("<!--own {} {}-->", block.kind, block.name)
 
     def _paragraph(self, block: Block | None, language: str) -> str:
         if not isinstance(block, Paragraph):

@@ -6,7 +6,8 @@ from typing import Any
 from django.http import HttpRequest
 
 from exercises.format.piece import GATED_ROLES
-from exercises.learning.progress import Progress, progress_of, solution_is_open
+from exercises.learning.desk import Desk
+from exercises.learning.progress import Progress, progress_at, solution_is_open
 from exercises.models import Version
 from exercises.reading.twins import SIDE_BY_SIDE, is_side_by_side, line
 from lab.language.text import Text
@@ -28,7 +29,7 @@ class Stop:
 class Path:
     def __init__(self, request: HttpRequest, version: Version, current: str = "") -> None:
         self.version = version
-        self.progress: Progress = progress_of(request.user, [version])[version.piece_id]
+        self.progress: Progress = progress_at(Desk.of(request, version.piece), version)
         self.query = f"?{SIDE_BY_SIDE}" if is_side_by_side(request) else ""
         self._solutions_open = solution_is_open(request, version)
         self.stops = [self._stop(number, page) for number, page in enumerate(version.outline, 1)]

@@ -19,6 +19,8 @@ from exercises.reading.widgets import render_sheet, render_widget
 from exercises.widgets import WIDGETS
 from lab import diagrams
 
+SAME_FOR_ALL = ("diagram", "chart")
+
 
 def place(request: HttpRequest, version: Version, placed: Placed) -> SafeString:
     """A name that the piece lacks shows nothing. The check reports it."""

@@ -1,9 +1,12 @@
 """What a version's figures, terms and links become on a page."""
 
-from collections.abc import Mapping
+import hashlib
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import cached_property, lru_cache, partial
+from typing import Any
 
+from django.core.cache import caches
 from django.urls import reverse
 from django.utils.html import format_html
 from django.utils.translation import get_language, pgettext_lazy
@@ -30,27 +33,35 @@ LABELS = {
 
 
 class References:
-    """It lives as long as its request, and asks the database at most twice."""
+    """It lives as long as its request."""
 
     def __init__(self, version: Version) -> None:
         self.version = version
         self.document = version.document
+        self.looked_abroad = False
+        """Whether a link has needed another piece."""
 
     def context(self, language: str) -> Context:
         return Context(_values(self.document, get_language()), partial(self._link, language))
 
     @cached_property
+    def edition(self) -> str:
+        """Changes whenever the public pieces do."""
+        columns = ("slug", "current", "is_retired", "bundled_digest")
+        rows = Piece.objects.public().order_by("pk").values_list(*columns)
+        return hashlib.sha256(repr(list(rows)).encode()).hexdigest()
+
+    @cached_property
     def pieces(self) -> dict[str, Destination]:
-        rows = Piece.objects.public().values_list("slug", "kind", "current__outline")
-        return {slug: Destination(kind, [p["name"] for p in pages]) for slug, kind, pages in rows}
+        return self._of_edition("pieces", _public_pieces)
 
     @cached_property
     def terms(self) -> dict[str, tuple[str, ...]]:
-        """A bundled definition comes last, so that it is not replaced by someone's copy."""
-        columns = ("key", "name_en", "name_fa", "definition_en", "definition_fa")
-        public = Term.objects.filter(piece__in=Piece.objects.public())
-        rows = public.order_by("-piece__is_retired", "piece__bundled_digest").values_list(*columns)
-        return {key: tuple(text or "" for text in texts) for key, *texts in rows}
+        return self._of_edition("terms", _public_terms)
+
+    def _of_edition(self, name: str, read: Callable[[], dict[str, Any]]) -> dict[str, Any]:
+        self.looked_abroad = True
+        return caches["template_fragments"].get_or_set(f"{name}:{self.edition}", read, None) or {}
 
     def _link(self, language: str, target: str) -> Wrapping | None:
         scheme, _, name = target.partition(":")
@@ -81,6 +92,19 @@ class References:
             *(told_in, direction(told_in), plain(definition_words, told_in, self.document.context)),
         )
         return Wrapping('<span class="term" tabindex="0">', f"{tip}</span>")
+
+
+def _public_pieces() -> dict[str, Destination]:
+    rows = Piece.objects.public().values_list("slug", "kind", "current__outline")
+    return {slug: Destination(kind, [p["name"] for p in pages]) for slug, kind, pages in rows}
+
+
+def _public_terms() -> dict[str, tuple[str, ...]]:
+    """A bundled definition comes last, so that it is not replaced by someone's copy."""
+    columns = ("key", "name_en", "name_fa", "definition_en", "definition_fa")
+    public = Term.objects.filter(piece__in=Piece.objects.public())
+    rows = public.order_by("-piece__is_retired", "piece__bundled_digest").values_list(*columns)
+    return {key: tuple(text or "" for text in texts) for key, *texts in rows}
 
 
 @lru_cache(maxsize=64)

@@ -2,23 +2,28 @@
 
 from django.conf import settings
 from django.http import Http404, HttpRequest
-from django.shortcuts import get_object_or_404
 
 from exercises.format.pages import Page
 from exercises.learning.progress import solution_is_open
+from exercises.learning.views import access
 from exercises.loading import load_course
 from exercises.models import Piece, Version
 from exercises.models.piece import PieceQuerySet
 
 
 def readable(request: HttpRequest) -> PieceQuerySet:
-    if settings.DEBUG:  # So that an author sees each edit on reloading the page.
-        load_course()
+    _follow_edits()
     return Piece.objects.visible_to(request.user)
 
 
 def current_version(request: HttpRequest, slug: str) -> Version:
-    return get_object_or_404(readable(request).select_related("current"), slug=slug).published
+    _follow_edits()
+    return access.current_version(request, slug)
+
+
+def _follow_edits() -> None:
+    if settings.DEBUG:  # So that an author sees each edit on reloading the page.
+        load_course()
 
 
 def is_open(request: HttpRequest, version: Version, page: Page) -> bool:

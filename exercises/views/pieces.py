@@ -14,13 +14,13 @@ from exercises.design.writing import design_markdown, has_design
 from exercises.format.pages import Page
 from exercises.format.piece import WHOLE_PIECE
 from exercises.learning.rendering import render_solution_gate
-from exercises.models import Version
+from exercises.models import Piece, Version
 from exercises.reading.pages import render_page
 from exercises.reading.path import Path
 from exercises.reading.twins import is_side_by_side, render_text
 from exercises.views.access import current_version, is_open
 from exercises.wayfinding.course import Course
-from exercises.wayfinding.onward import onward_from
+from exercises.wayfinding.onward import Onward, near, onward_from
 from lab.language.markdown import plain
 from lab.language.markdown.inspection import words
 from lab.language.text import Text
@@ -96,10 +96,14 @@ def _render(
         ],
         "has_drill": version.piece.kind == "exercise",
         "has_design": has_design(version.document) and version.piece.kind != "chapter",
-        "onward": None if path.next else onward_from(Course(request), version.piece),
+        "onward": None if path.next else _onward(request, version.piece),
         "whole_url": version.piece.page_url(WHOLE_PIECE) + path.query,
     }
     return render(request, "exercises/page.html", context)
+
+
+def _onward(request: HttpRequest, piece: Piece) -> Onward:
+    return onward_from(Course(request, only=near(piece)), piece)
 
 
 def _section(request: HttpRequest, version: Version, page: Page) -> dict[str, Any]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from django.db.models import Q
 from django.http import HttpRequest
 from django.utils.translation import gettext as _
 
@@ -31,6 +32,11 @@ class Entry:
     @property
     def url(self) -> str:
         return self.page_url("")
+
+    @property
+    def state(self) -> tuple[object, ...]:
+        """All that its row in a list depends on."""
+        return self.url, self.piece.published.digest, self.progress.status, self.progress.done
 
     def page_url(self, name: str) -> str:
         query = f"?{SIDE_BY_SIDE}" if is_side_by_side(self.request) else ""
@@ -111,8 +117,9 @@ class Unit:
 
 
 class Course:
-    def __init__(self, request: HttpRequest) -> None:
-        pieces = list(readable(request).listed().exclude(kind=Piece.Kind.GLOSSARY))
+    def __init__(self, request: HttpRequest, only: Q | None = None) -> None:
+        listed = readable(request).listed().exclude(kind=Piece.Kind.GLOSSARY)
+        pieces = list(listed.filter(only) if only else listed)
         progress = progress_of(request.user, [piece.published for piece in pieces])
         self.entries = [Entry(request, piece, progress[piece.pk]) for piece in pieces]
 

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, field
 
+from django.db.models import Q
+
 from exercises.models import Piece
 from exercises.wayfinding.course import Course, Entry
 
@@ -12,6 +14,12 @@ class Onward:
     """The one that an exercise belongs to."""
     exercises: list[Entry] = field(default_factory=list)
     following: Entry | None = None
+
+
+def near(piece: Piece) -> Q:
+    """As much of the course as `onward_from` needs."""
+    later = Q(kind=Piece.Kind.CHAPTER, chapter__gt=piece.chapter or 0)
+    return Q(chapter=piece.chapter) | later | Q(kind=Piece.Kind.CAPSTONE)
 
 
 def onward_from(course: Course, piece: Piece) -> Onward:

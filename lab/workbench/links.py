@@ -10,6 +10,7 @@ preset, which suits a lesson that links to a claim.
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 from urllib.parse import urlencode
@@ -55,7 +56,7 @@ class Link:
         """The pinned scenario, once there is a difference to show."""
         return self.pinned if self.pinned != self.scenario else None
 
-    @property
+    @cached_property
     def query(self) -> str:
         values = values_of(self.scenario)
         named = {"v": VERSION, "preset": self.preset, "trace": self.trace}

@@ -3,11 +3,14 @@
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
+from django.core.cache import caches
+from django.core.cache.utils import make_template_fragment_key
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect, QueryDict
 from django.shortcuts import render
+from django.utils.safestring import SafeString
 from django.utils.translation import get_language
 from django_htmx.http import HttpResponseClientRedirect, push_url, replace_url
 from django_htmx.middleware import HtmxDetails
@@ -147,10 +150,20 @@ class Page:
                 "errors": errors,
                 "feedback": json.dumps(feedback),
                 "story": self.story,
-                "result": outcome.result
-                and render_results(outcome.result, outcome.pinned, query=self.link.query),
+                "result": self._results(outcome, keep=template == "page"),
             }
         return render(self.request, f"workbench/{template}.html", values)
+
+    def _results(self, outcome: Outcome, *, keep: bool) -> SafeString | None:
+        """A whole class opens the same link, but a changed knob's results are seen once."""
+        result, pinned = outcome.result, outcome.pinned
+        if result is None:
+            return None
+        draw = partial(render_results, result, pinned, query=self.link.query)
+        if not keep:
+            return draw()
+        key = make_template_fragment_key("results", [result, pinned, self.link.query])
+        return caches["template_fragments"].get_or_set(key, draw, None)
 
 
 def _structure(link: Link) -> object:

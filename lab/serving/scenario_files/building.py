@@ -14,6 +14,7 @@ CONFIG_KEY = "model.config"
 SHAPE_KEY = "model.shape"
 
 _MODEL_SOURCES = ("model.preset", SHAPE_KEY, CONFIG_KEY)
+_PLAIN = frozenset({bool, int, float, str, type(None)})  # Far quicker to test than `Mapping`.
 
 
 class ScenarioErrors(InputError):
@@ -72,10 +73,14 @@ def merged(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any
 def leaves(mapping: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
     for name, value in mapping.items():
         key = f"{prefix}{name}"
-        if isinstance(value, Mapping) and value and kind_of(key) == "table":
+        if type(value) not in _PLAIN and _is_filled_table(key, value):
             yield from leaves(value, f"{key}.")
         else:
             yield key, value
+
+
+def _is_filled_table(key: str, value: Any) -> bool:
+    return isinstance(value, Mapping) and bool(value) and kind_of(key) == "table"
 
 
 def _put(tree: dict[str, Any], key: str, value: Any) -> None:
@@ -97,7 +102,7 @@ def _check(key: str, value: Any) -> InputError | None:
     kind = kind_of(key)
     if kind is None:
         return _unknown(key)
-    if value is None:
+    if value is None or (kind in ("whole", "number") and type(value) in (int, float)):
         return None
     if kind == "table" and value != {}:
         return InputError("expected_table", key=key, value=value)

@@ -24,7 +24,8 @@ def known_keys() -> dict[str, Kind]:
 
 
 def kind_of(key: str) -> Kind | None:
-    return known_keys().get(_generic(key))
+    known = known_keys()
+    return known.get(key) or known.get(_generic(key))
 
 
 def unknown_key(key: str) -> InputError:

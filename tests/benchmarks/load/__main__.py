@@ -14,18 +14,19 @@ from pathlib import Path
 import django
 
 from tests.benchmarks.load.costs import show_costs
-from tests.benchmarks.load.learners import Learner, keep_sweeping
+from tests.benchmarks.load.learners import FLAGSHIP, Learner, keep_sweeping
 from tests.benchmarks.load.record import Record, showing_cpu
 from tests.processes import Kargah, shell
 from tests.visitor import PUBLISH_SAMPLE
 
 LIST_PAGES = """
 from exercises.models import Piece
-piece = Piece.objects.get(slug="llm-serving")
-for page in piece.current.outline:
-    if page["role"] not in ("solution", "model-answer"):
-        print("page", piece.page_url(page["name"])[3:])
+for piece in Piece.objects.filter(%s).exclude(kind="glossary"):
+    for page in piece.current.outline:
+        if page["role"] not in ("solution", "model-answer"):
+            print("page", piece.page_url(page["name"])[3:])
 """
+OTHER_PAGES = ["/", "/exercises/", "/chapters/", "/glossary/", "/progress/", "/workbench/"]
 UNFINISHED = "SELECT 1 FROM runs_run WHERE status IN ('queued', 'running')"
 PAGE_S, RUN_S = 0.2, 3.0
 
@@ -36,6 +37,9 @@ def options():
     parser.add_argument("--seconds", type=int, default=180, choices=range(10, 901), metavar="S")
     parser.add_argument("--sweeps", type=int, default=2, choices=range(9), metavar="N")
     parser.add_argument("--rush", type=int, default=60, metavar="N", help="who submit at once")
+    parser.add_argument(
+        "--whole-course", action="store_true", help="read any page of the course, from a cold start"
+    )
     parser.add_argument("--costs", action="store_true", help="only the CPU of each action")
     return parser.parse_args()
 
@@ -70,7 +74,9 @@ def rush(server, learners, pages, count):
     with showing_cpu(server):
         places = list(filter(None, together(record, jobs)[:count]))
     record.show(f"{count} submit at once")
-    print(f"  Graded: {len(places)}. The furthest place shown: {max(places, default=0)}.")
+    numbered, furthest = sum(place > 1 for place in places), max(places, default=0)
+    print(f"  Graded: {len(places)}. {numbered} were shown a place, up to {furthest}.")
+    print("  The rest were next, and were told that grading had begun.")
     return record, len(places)
 
 
@@ -79,7 +85,8 @@ def measure(server, pages, chosen):
     while not chosen.costs and server.query(UNFINISHED):
         time.sleep(1)  # What is computed ahead. Each of those runs has a time limit.
     print(f"{os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}, {len(pages)} pages. {chosen}")
-    show_costs(server, pages, chosen.learners)  # So the class finds each page opened once before.
+    if chosen.costs or not chosen.whole_course:
+        show_costs(server, pages, chosen.learners)  # So the class finds each page opened before.
     if chosen.costs:
         return {}
     learners = [Learner(server.url, number) for number in range(chosen.learners)]
@@ -106,8 +113,9 @@ def main():
     django.setup()
     with tempfile.TemporaryDirectory() as scratch:
         data = Path(scratch, "data")
-        lines = shell(data, PUBLISH_SAMPLE + LIST_PAGES).splitlines()
-        pages = ["/", "/exercises/", *(line[5:] for line in lines if line.startswith("page "))]
+        pieces = "current__is_bundled=True" if chosen.whole_course else f"slug={FLAGSHIP!r}"
+        lines = shell(data, PUBLISH_SAMPLE + LIST_PAGES % pieces).splitlines()
+        pages = [*OTHER_PAGES, *(line[5:] for line in lines if line.startswith("page "))]
         with Kargah(data, "serve", "--port", "0") as server:
             targets = measure(server, pages, chosen)
             print("\nThe end of the server's log:", *server.output.splitlines()[-5:], sep="\n  ")

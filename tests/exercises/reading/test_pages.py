@@ -3,6 +3,7 @@ import re
 from html import unescape
 
 import pytest
+from django.core.cache import caches
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
@@ -50,6 +51,7 @@ def test_more_content_takes_no_more_queries(db, client):
             files[f"decisions/d{n}.toml"] = files["decisions/cure.toml"]
             publish(f"p{n}", sample(("terms.toml", "sample-stall", f"t{n}")))
         publish("sample", files)
+        caches["template_fragments"].clear()
         return [len(queries(client, url)) for url in (HOME, "/en/exercises/", "/en/glossary/")]
 
     client.force_login(User.objects.create(username="a"))

@@ -23,6 +23,7 @@ KIND = "sweep"
 IN_LONG_LANE = 3
 """Points of one sweep. The short lane lends one place, to all sweeps together."""
 MOST_SHORT_REQUESTS = 3000
+POLL_MS, POLL_MS_A_POINT, SLOWEST_POLL_MS = 800, 20, 20_000
 
 
 def start_sweep(sweep: Sweep, owner: User) -> None:
@@ -70,6 +71,13 @@ def cancel_sweeps(user: User | AnonymousUser) -> None:
 def point_runs(user: User | AnonymousUser) -> RunQuerySet:
     """Those of the visitor's current sweep."""
     return Run.objects.owned_by(user).filter(parent__kind=KIND, parent__status=Run.Status.DONE)
+
+
+def poll_ms(sweep: Sweep) -> int:
+    """A large sweep is dear to draw, and sweeps share the workers, so each has less news."""
+    under_way = Run.objects.unfinished().filter(parent__kind=KIND).values("parent").distinct()
+    alone_ms = max(POLL_MS, POLL_MS_A_POINT * len(sweep.points))
+    return min(alone_ms * max(1, under_way.count()), SLOWEST_POLL_MS)
 
 
 @receiver(run_finished)

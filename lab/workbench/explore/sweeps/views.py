@@ -89,6 +89,7 @@ def _outcome(request: HttpRequest, sweep: Sweep) -> dict[str, Any]:
     return {
         "sweep": sweep,
         "readings": readings,
+        "poll_ms": feeding.poll_ms(sweep) if readings.busy else 0,
         "chart": chart_of(readings),
         "design_names": DESIGN_NAMES[: len(sweep.designs)],
         "rows": tables.rows_of(readings),

@@ -30,6 +30,7 @@ from lab.workbench.results.tables import DataTable, of_pinned, percentile_cell
 
 MOST_POINTS = {"warm": 360, "cold": 160}
 MOST_REJECTIONS = 60
+PERCENTILES = (50, 75, 90, 95, 99)
 MARKS = {"warm": "circle", "cold": "diamond"}
 
 
@@ -152,15 +153,10 @@ def _curve(series: Series) -> Spec:
 
 
 def _percentile_table(title: str, series: list[Series]) -> DataTable:
+    found = [(np.percentile(each.seconds, PERCENTILES), len(each.ids)) for each in series]
     rows = [
-        [
-            f"p{at}",
-            *(
-                percentile_cell(np.percentile(each.seconds, at), at, len(each.ids))
-                for each in series
-            ),
-        ]
-        for at in (50, 75, 90, 95, 99)
+        [f"p{at}", *(percentile_cell(values[row], at, count) for values, count in found)]
+        for row, at in enumerate(PERCENTILES)
     ]
     rows.append([_("Worst"), *(formats.seconds(each.seconds.max()) for each in series)])
     rows.append([_("Requests"), *(formats.number(len(each.ids)) for each in series)])

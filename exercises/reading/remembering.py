@@ -1,0 +1,21 @@
+"""What is the same for every reader of a page is drawn once."""
+
+from collections.abc import Callable
+
+from django.core.cache import caches
+
+from exercises.models import Version
+
+
+def remembered(version: Version, name: str, draw: Callable[[], str]) -> str:
+    """Drawn again when the course changes, if it leans on another piece's pages or terms."""
+    if not version.digest:  # A draft.
+        return draw()
+    store, key = caches["template_fragments"], f"{version.piece.slug}:{version.digest}:{name}"
+    references = version.references
+    html: str | None
+    html, edition = store.get(key, (None, ""))
+    if html is None or (edition and edition != references.edition):
+        html = draw()
+        store.set(key, (html, references.edition if references.looked_abroad else ""), None)
+    return html
