@@ -19,12 +19,18 @@ from lab.language.errors import InputError
 from lab.serving.presets import PRESETS
 from lab.serving.scenario import Scenario
 from lab.serving.scenario_files import ScenarioErrors, build_scenario, flatten
+from lab.serving.scenario_files.building import MOST_UNKNOWN_KEYS
+from lab.serving.scenario_files.keys import kind_of
 
 VERSION = "1"
 BASE: dict[str, Any] = json.loads(Path(__file__).with_name("link_base.json").read_text("utf-8"))
 OPENING_PRESET = "incident"
 PIN_PREFIX = "pin."
 TRAFFIC = ("seed", "workload", "replay")
+MOST_KEYS = 500
+"""More than every knob of two scenarios that have all their routes."""
+
+_NOT_KNOBS = ("v", "preset", "trace")
 
 
 @dataclass(frozen=True)
@@ -70,7 +76,11 @@ class Link:
 
 def read_link(query: Mapping[str, Any]) -> Link:
     """Never fails: a value that cannot be used is left out and listed in `problems`."""
-    given = {key: _value(query[key]) for key in query if "." in key or key == "seed"}
+    keys = [key for key in query if "." in key or key == "seed"]
+    if len(keys) > MOST_KEYS:
+        unread = read_link({key: query[key] for key in _NOT_KNOBS if key in query})
+        return replace(unread, problems=(InputError("too_long", max_length=MOST_KEYS),))
+    given = {key: _value(query[key]) for key in keys}
     own = {key: value for key, value in given.items() if not key.startswith(PIN_PREFIX)}
     pins = {key.removeprefix(PIN_PREFIX): given[key] for key in given if key not in own}
     start = _starting_point(query, has_knobs=bool(own))
@@ -133,6 +143,8 @@ def _value(text: str) -> Any:
 
 def _apply(start: Scenario, given: dict[str, Any]) -> tuple[Scenario, tuple[InputError, ...]]:
     problems: tuple[InputError, ...] = ()
+    unnamed = set([key for key in given if not kind_of(key)][MOST_UNKNOWN_KEYS:])
+    given = {key: given[key] for key in given if key not in unnamed}
     while given:
         try:
             return scenario_from(values_of(start) | given), problems

@@ -6,13 +6,29 @@ from django.http import QueryDict
 
 from lab.serving.models import MODEL_PRESETS
 from lab.serving.presets import PRESETS, Preset
-from lab.serving.scenario import Scenario
-from lab.serving.scenario_files import build_scenario
-from lab.workbench.links import BASE, Link, read_link, values_of
+from lab.serving.scenario import MAX_ROUTES, Scenario
+from lab.serving.scenario_files import build_scenario, flatten
+from lab.workbench.links import BASE, MOST_KEYS, Link, read_link, values_of
+from tests.bounds import bounded
 
 
 def read(query):
     return read_link(QueryDict(query))
+
+
+@pytest.mark.parametrize("key", ["a.b{}", "workload.routes.r{}.share", "pin.workload.q{}"])
+@pytest.mark.parametrize("count", [MOST_KEYS - 1, 15_000])
+def test_a_link_with_any_number_of_keys_is_read_within_bounds(key, count):
+    with bounded():
+        link = read("v=1&seed=7&" + "&".join(f"{key.format(n)}=1" for n in range(count)))
+    assert link.problems
+    assert (link.scenario.seed == 7) == (count < MOST_KEYS)
+
+
+def test_the_fullest_link_is_within_the_limit():
+    routes = {f"workload.routes.r{n}.share": 1 for n in range(MAX_ROUTES)}
+    shape = {"model.shape": next(iter(MODEL_PRESETS.values())).model_dump()}
+    assert 2 * len(flatten(build_scenario(routes | shape))) < MOST_KEYS
 
 
 def test_no_query_is_the_incident():

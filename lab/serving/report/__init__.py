@@ -18,6 +18,8 @@ from lab.serving.report.timeline import Timeline
 from lab.serving.report.waterfall import Step, waterfall
 from lab.serving.request import Degraded, Outcome, Phase
 
+ROWS_AT_ONCE = 2000
+
 
 @dataclass(frozen=True, eq=False)
 class Report:
@@ -78,9 +80,16 @@ class Report:
 
     def request_rows(self) -> Iterator[list[Any]]:
         """A header, then a row for each request. What a request lacks is None."""
-        table, phase_s = self.requests, self.phase_seconds()
-        columns: dict[str, Any] = {
-            "id": range(len(table)),
+        phase_s = self.phase_seconds()
+        yield list(self._columns(range(0), phase_s))
+        for start in range(0, len(self.requests), ROWS_AT_ONCE):
+            ids = range(len(self.requests))[start : start + ROWS_AT_ONCE]
+            yield from map(list, zip(*self._columns(ids, phase_s).values(), strict=True))
+
+    def _columns(self, ids: range, phase_s: Floats) -> dict[str, Any]:
+        table, phase_s = self.requests[ids.start : ids.stop], phase_s[ids.start : ids.stop]
+        return {
+            "id": ids,
             "route": [self.routes[index] for index in table["route"]],
             "arrival_s": _seconds(table["arrival_s"]),
             "prompt_tokens": table["prompt_tokens"].tolist(),
@@ -96,8 +105,6 @@ class Report:
             "l3_tokens": table["from_l3"].tolist(),
             **{f"{phase.name.lower()}_s": _seconds(phase_s[:, phase]) for phase in Phase},
         }
-        yield list(columns)
-        yield from map(list, zip(*columns.values(), strict=True))
 
     def to_bytes(self) -> bytes:
         """For a cache of results. It is read back only by the same `ENGINE_VERSION`."""

@@ -12,6 +12,8 @@ from lab.serving.scenario_files.keys import ANY_ROUTE, ROUTES, kind_of, unknown_
 
 CONFIG_KEY = "model.config"
 SHAPE_KEY = "model.shape"
+MOST_UNKNOWN_KEYS = 20
+"""Further ones are not named, since finding the nearest known key is slow."""
 
 _MODEL_SOURCES = ("model.preset", SHAPE_KEY, CONFIG_KEY)
 _PLAIN = frozenset({bool, int, float, str, type(None)})  # Far quicker to test than `Mapping`.
@@ -30,8 +32,10 @@ class ScenarioErrors(InputError):
 def build_scenario(mapping: Mapping[str, Any]) -> Scenario:
     """From nested tables, dotted keys or both. What is left out takes its default."""
     tree: dict[str, Any] = {}
-    errors = []
+    errors: list[InputError] = []
     for key, value in leaves(mapping):
+        if len(errors) >= MOST_UNKNOWN_KEYS and not kind_of(key):
+            continue
         if error := _check(key, value):
             errors.append(error)
         else:

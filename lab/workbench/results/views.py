@@ -1,9 +1,10 @@
 """One request's waterfall, and the downloads."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from datetime import timedelta
 
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse
 from django.shortcuts import render
 from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_safe
@@ -11,11 +12,17 @@ from django.views.decorators.vary import vary_on_headers
 from django_htmx.http import HttpResponseClientRedirect
 from django_htmx.middleware import HtmxDetails
 
-from lab.language.spreadsheet import to_csv
+from lab.accounts.throttles import Throttle, client_address
+from lab.language.spreadsheet import csv_chunks, to_csv
 from lab.runs.models import Result
+from lab.serving.report import Report
 from lab.serving.scenario_files import scenario_to_toml
 from lab.workbench.results.addresses import Addresses
 from lab.workbench.results.waterfall import picks_of, waterfall_of
+
+LARGE_CSV_ROWS = 30_000
+LARGE_DOWNLOADS = Throttle("large-downloads", 3, timedelta(minutes=1))
+"""By address. Each keeps the web process busy for seconds."""
 
 _DOWNLOADS: dict[str, tuple[str, str, Callable[[Result], str | bytes]]] = {
     "toml": ("scenario", "application/toml", lambda result: scenario_to_toml(result.scenario)),
@@ -49,15 +56,25 @@ def request_waterfall(request: HttpRequest, key: str, number: int) -> HttpRespon
 
 
 @require_safe
-def download(request: HttpRequest, key: str, kind: str) -> HttpResponse:
+def download(request: HttpRequest, key: str, kind: str) -> HttpResponseBase:
     result = Result.objects.find(key, request.user)
     if result is None:
         return _gone(request, _addresses(request, key))
     name, content_type, write = _DOWNLOADS[kind]
-    response = HttpResponse(write(result), content_type=f"{content_type}; charset=utf-8")
+    content_type += "; charset=utf-8"
+    response: HttpResponseBase
+    if kind == "csv" and len(result.report.requests) > LARGE_CSV_ROWS:
+        response = StreamingHttpResponse(_large_csv(request, result.report), content_type)
+    else:
+        response = HttpResponse(write(result), content_type)
     filename = f"kargah-{result.key[:8]}-{name}.{kind}"
     response["Content-Disposition"] = str(content_disposition_header(True, filename))
     return response
+
+
+def _large_csv(request: HttpRequest, report: Report) -> Iterator[bytes]:
+    LARGE_DOWNLOADS.take(client_address(request))
+    return csv_chunks(report.request_rows(), is_ascii="".join(report.routes).isascii())
 
 
 def _addresses(request: HttpRequest, key: str) -> Addresses:

@@ -1,13 +1,16 @@
 import codecs
 import csv
 import json
+from datetime import timedelta
 
 import pytest
 from django.urls import reverse
 
 from lab.accounts.models import User
+from lab.accounts.throttles import Throttle
 from lab.runs.models import Result, Upload
 from lab.serving.scenario_files import read_scenario
+from lab.workbench.results import views
 from tests.workbench.results.runs import HOSTILE_ROUTE, run
 
 HTMX = {"HX-Request": "true"}
@@ -74,6 +77,23 @@ def test_the_scenario_and_the_summary_read_back(client, result):
     assert scenario["Content-Disposition"].startswith("attachment")
     assert read_scenario(scenario.content) == run("stalls").scenario
     assert json.loads(client.get(url("download-json", result)).content) == result.summary
+
+
+@pytest.mark.parametrize("source", ["result", "replayed"])
+def test_a_large_csv_is_the_same_in_pieces_and_is_rationed(
+    client, upload, request, monkeypatch, source
+):
+    upload.share()
+    link = url("download-csv", request.getfixturevalue(source))
+    whole = client.get(link).content
+    monkeypatch.setattr(views, "LARGE_CSV_ROWS", 10)
+    monkeypatch.setattr(views, "LARGE_DOWNLOADS", Throttle("large", 1, timedelta(days=10**5)))
+    monkeypatch.setattr("lab.serving.report.ROWS_AT_ONCE", 7)
+    monkeypatch.setattr("lab.language.spreadsheet.ROWS_A_CHUNK", 9)
+    pieces = list(client.get(link).streaming_content)
+    assert len(pieces) > 4
+    assert b"".join(pieces) == whole
+    assert client.get(link).status_code == 429
 
 
 def test_the_csv_has_one_mark_and_no_formula(client, upload, replayed):

@@ -29,7 +29,8 @@ def choices_of(knob: Knob) -> list[Any]:
 def read_values(knob: Knob, text: str) -> list[Any]:
     """Raises ValueError with a message for the visitor."""
     try:
-        values = list(dict.fromkeys(_value(knob, item) for item in _items(text)))
+        items = list(dict.fromkeys(_items(text)))[: 10 * MOST_VALUES]
+        values = list(dict.fromkeys(_value(knob, item) for item in items))
     except InputError as error:
         raise ValueError(explain(error, get_language(), place=False)) from None
     if not 2 <= len(values) <= MOST_VALUES:
