@@ -55,6 +55,7 @@ MIDDLEWARE = [
     "django_htmx.middleware.HtmxMiddleware",
     "lab.accounts.middleware.VisitMiddleware",
     "axes.middleware.AxesMiddleware",
+    "lab.hosting.entrance.explain_wrong_method",
 ]
 
 ROOT_URLCONF = "lab.urls"

@@ -4,7 +4,6 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
-from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_POST
 from django.views.decorators.vary import vary_on_headers
 
@@ -17,9 +16,9 @@ from exercises.widgets import WIDGETS
 from exercises.widgets.form import Widget
 
 
-@csrf_exempt  # It only calculates. It is a POST because a pasted file is too long for a URL.
 @vary_on_headers("HX-Request")
 def widget(request: HttpRequest, name: str) -> HttpResponse:
+    """It only calculates. It is a POST because a pasted file is too long for a URL."""
     if name not in WIDGETS:
         raise Http404
     return _answer(request, WIDGETS[name](request.POST.dict()), name)

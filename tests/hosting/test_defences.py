@@ -51,9 +51,18 @@ def views_under(resolver):
         yield from views_under(each) if isinstance(each, URLResolver) else [each.callback]
 
 
-def test_only_the_calculators_which_store_nothing_are_exempt_from_csrf():
-    exempt = (view for view in views_under(get_resolver()) if getattr(view, "csrf_exempt", False))
-    assert {view.__name__ for view in exempt} == {"widget"}
+def test_no_view_is_exempt_from_csrf():
+    views = list(views_under(get_resolver()))
+    assert len(views) > 50
+    assert [view for view in views if getattr(view, "csrf_exempt", False)] == []
+
+
+@pytest.mark.django_db
+@pytest.mark.parametrize("language", ["en", "fa"])
+def test_opening_the_address_of_a_button_gives_a_page(client, language):
+    page = client.get(f"/{language}/account/sign-out/")
+    assert (page.status_code, page["Allow"]) == (405, "POST")
+    assert re.search("<h1>(.*)</h1>", page.text)[1].isascii() == (language == "en")
 
 
 @pytest.mark.django_db
