@@ -23,13 +23,23 @@ def backup(
         from lab.hosting import startup
 
         startup.configure()
-        from lab.hosting.backups.saving import back_up
+        from lab.hosting.backups.saving import back_up, count_rows
 
         startup.refuse_own_file(file)
         startup.prepare_if_new()
         back_up(file)
     typer.echo(f"Saved {file} ({file.stat().st_size / 10**6:.1f} MB).")
+    people, answers = count_rows(file, "accounts_user"), count_rows(file, "learning_attempt")
+    typer.echo(
+        f"From {startup.where_data_is()}. Accounts and guests: {people}. Answers: {answers}."
+    )
     typer.echo("It holds learners' work and the site's secret key, so keep it private.")
+    if not people:
+        typer.echo(
+            "Nobody has used this site. If you meant another, give this command its "
+            "KARGAH_DATA_DIR and DATABASE_URL, and run it as that site's user.",
+            err=True,
+        )
 
 
 def restore(
@@ -43,6 +53,7 @@ def restore(
         from lab.hosting import startup
         from lab.hosting.folders import data_folder
 
+        _refuse_anothers(data_folder())
         startup.configure()
         from lab.hosting.backups import restoring
 
@@ -56,3 +67,16 @@ def restore(
             f"will not find their work. Set it to the text of {data_folder() / 'secret_key'}.",
             err=True,
         )
+
+
+def _refuse_anothers(folder: Path) -> None:
+    """The files that root restored there would shut the site's own user out."""
+    if hasattr(os, "geteuid") and os.geteuid() == 0 and folder.exists() and folder.stat().st_uid:
+        raise StartError(f"{folder} belongs to {_owner(folder)}. Restore as that user.")
+
+
+def _owner(folder: Path) -> str:
+    try:
+        return folder.owner()
+    except KeyError:
+        return f"user {folder.stat().st_uid}"

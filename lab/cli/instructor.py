@@ -6,15 +6,22 @@ import typer
 
 from lab.cli.content import set_up
 from lab.cli.terminal import show_text
+from lab.hosting.addresses import behind_proxy
 
 BAD_INPUT = 2
+LOCAL_SITE = "http://127.0.0.1:8000"
 
 
 def instructor(
     name: Annotated[str, typer.Argument(help="A username. The account is made if it is new.")],
     site: Annotated[
-        str, typer.Option(metavar="URL", help="The site's address, for the link that is printed.")
-    ] = "http://127.0.0.1:8000",
+        str,
+        typer.Option(
+            metavar="URL",
+            help="The site's address, for the link that is printed.",
+            show_default=f"the TLS proxy's, or {LOCAL_SITE}",
+        ),
+    ] = "",
     remove: Annotated[bool, typer.Option("--remove", help="Make them a learner again.")] = False,
 ) -> None:
     """Make someone an instructor. They can then invite others from the site."""
@@ -52,4 +59,5 @@ def instructor(
             "%(name)s is now an instructor. Choose a password at this link, which works once:"
         )
         path = f"{reset_path(user)}?next={path}"
+    site = site or behind_proxy() or LOCAL_SITE
     return show_text(f"{message % {'name': user.username}}\n{site.rstrip('/')}{path}")

@@ -48,7 +48,7 @@ def serve(
     host = host or ("0.0.0.0" if lan else "127.0.0.1")
     gc.set_threshold(_STARTING_GC_THRESHOLD)
     with _until_stopped(), addresses.listen(host, port) as listener:
-        names = addresses.host_names(host)
+        public, names = addresses.behind_proxy(), addresses.host_names(host)
         allowed = [os.environ.get("KARGAH_ALLOWED_HOSTS", ""), *names]
         os.environ["KARGAH_ALLOWED_HOSTS"] = ",".join(allowed)
         _configure()
@@ -59,7 +59,7 @@ def serve(
 
         def on_ready() -> None:
             gc.set_threshold(*_SERVING_GC_THRESHOLDS)
-            _announce(url, listener.getsockname()[0])
+            _announce(url, listener.getsockname()[0], public)
 
         server.serve(listener, lanes, on_ready)
 
@@ -95,15 +95,17 @@ def _lanes(short_workers: int, long_workers: int) -> list[str]:
     return ["short"] * short_workers + ["long"] * long_workers
 
 
-def _announce(url: str, address: str) -> None:
+def _announce(url: str, address: str, public: str) -> None:
     from exercises.authoring.models import Instructor
     from lab.hosting.folders import data_folder
     from lab.hosting.qr_code import qr_lines
 
     typer.echo(f"Kargah is ready at {url}")
+    if public:
+        typer.echo(f"That address is for the proxy. People use {public}/")
     typer.echo(f"Its data is in {data_folder()}. Ctrl-C stops it.")
     if not Instructor.objects.exists():
-        site = "" if url == "http://127.0.0.1:8000/" else f" --site {url}"
+        site = "" if public or url == "http://127.0.0.1:8000/" else f" --site {url}"
         typer.echo(f"There is no instructor yet. To become one: kargah instructor YOUR-NAME{site}")
     if address.startswith(("127.", "::1")) or os.environ.get("KARGAH_TLS_PROXY"):
         return

@@ -1,6 +1,7 @@
 """Claiming a port, and naming the addresses at which people reach it."""
 
 import errno
+import os
 import socket
 
 import ifaddr
@@ -36,6 +37,13 @@ def host_names(host: str) -> list[str]:
         return [f"[{host}]" if ":" in host else host]
     name = socket.gethostname()
     return list(dict.fromkeys([*_own_addresses(), name, f"{name}.local"]))
+
+
+def behind_proxy() -> str:
+    """The site's public address, if a proxy ends TLS for it and the settings name its host."""
+    hosts = os.environ.get("KARGAH_ALLOWED_HOSTS", "").replace(",", " ").split()
+    named = [host.lstrip(".") for host in hosts if host != "*"]
+    return f"https://{named[0]}" if named and os.environ.get("KARGAH_TLS_PROXY", "").strip() else ""
 
 
 def _own_addresses() -> list[str]:

@@ -1,6 +1,7 @@
 """Reads the addresses of other services for the settings. No message repeats a URL's password."""
 
 import os
+from importlib import import_module
 from importlib.util import find_spec
 from ipaddress import ip_address
 from pathlib import Path
@@ -34,10 +35,18 @@ def database(data_folder: Path) -> dict[str, Any]:
 
 def redis_url() -> str:
     url = os.environ.get("REDIS_URL", "")
-    if url and not url.startswith(("redis://", "rediss://", "unix://")):
-        raise ImproperlyConfigured("REDIS_URL must look like redis://HOST:6379/0.")
-    if url:
-        _require("redis", extra="redis", variable="REDIS_URL")
+    if not url:
+        return url
+    malformed = ImproperlyConfigured(
+        "REDIS_URL must look like redis://HOST:6379/0. In a password, write / as %2F and @ as %40."
+    )
+    if not url.startswith(("redis://", "rediss://", "unix://")):
+        raise malformed
+    _require("redis", extra="redis", variable="REDIS_URL")
+    try:
+        import_module("redis.connection").parse_url(url)
+    except ValueError:
+        raise malformed from None
     return url
 
 

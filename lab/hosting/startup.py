@@ -56,6 +56,10 @@ def prepare_if_new() -> None:
             prepare()
 
 
+def where_data_is() -> str:
+    return "DATABASE_URL" if os.environ.get("DATABASE_URL") else str(settings.DATA_DIR)
+
+
 def refuse_own_file(path: Path) -> None:
     own = (settings.DATA_DIR / name for name in ("queue.sqlite3", "secret_key"))
     if path.resolve() in (Path(connection.settings_dict["NAME"]).resolve(), *own):
@@ -83,5 +87,4 @@ def _database_errors() -> Iterator[None]:
             "Delete queue.sqlite3 there: no run is lost with it."
         ) from None
     except DatabaseError as error:
-        where = "DATABASE_URL" if os.environ.get("DATABASE_URL") else settings.DATA_DIR
-        raise StartError(f"Cannot use the database in {where}: {error}") from None
+        raise StartError(f"Cannot use the database in {where_data_is()}: {error}") from None

@@ -71,6 +71,13 @@ def test_a_damaged_file_is_reported_and_left_alone(tmp_path, name, part):
     assert database.read_text() == "notes " * 100
 
 
+@pytest.mark.parametrize("url", ["redis://:hunter/2@127.0.0.1:1/0", "hunter:6379"])
+def test_a_malformed_redis_url_is_refused_without_its_password(tmp_path, url):
+    said = refusal(tmp_path / "data", "serve", "--port", "0", REDIS_URL=url)
+    assert "REDIS_URL" in said
+    assert "hunter" not in said
+
+
 def test_the_command_line_loads_without_django():
     code = "import sys, lab.cli.site; print('django' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"

@@ -4,6 +4,7 @@ import hashlib
 import os
 import sqlite3
 import tempfile
+from contextlib import closing
 from pathlib import Path
 
 from django.conf import settings
@@ -34,6 +35,11 @@ def back_up(target: Path) -> None:
         raise StartError(f"Cannot write {target}: {error.strerror}.") from None
     except (DatabaseError, sqlite3.Error) as error:
         raise StartError(f"No backup was made: {error}") from None
+
+
+def count_rows(backup: Path, table: str) -> int:
+    with closing(sqlite3.connect(backup)) as database:
+        return int(database.execute(f'SELECT COUNT(*) FROM "{table}"').fetchone()[0])
 
 
 def own_backup(name: str) -> Path:

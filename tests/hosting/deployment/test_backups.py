@@ -1,4 +1,5 @@
 import json
+import os
 import sqlite3
 from contextlib import closing
 
@@ -110,6 +111,23 @@ def test_nothing_is_overwritten_unasked_or_by_a_bad_file(small, backup, tmp_path
     for file, message in ((cut, "damaged"), (backup, "newer Kargah"), (tmp_path / "no", "No such")):
         assert message in finish(small, "restore", str(file), "--overwrite", status=2)
     assert contents(database) == before
+
+
+def test_a_backup_says_what_it_holds_and_warns_of_an_unused_site(small, backup, tmp_path):
+    said = finish(small, "backup", str(backup), "--overwrite")
+    assert f"From {small}." in said
+    assert f"Answers: {len(contents(backup)['learning_attempt'])}." in said
+    assert "Nobody has used" not in said
+    assert "Nobody has used" in finish(tmp_path / "wrong", "backup", str(tmp_path / "empty"))
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can write to another user's folder")
+def test_root_does_not_restore_into_another_users_folder(backup, tmp_path):
+    theirs = tmp_path / "theirs"
+    theirs.mkdir()
+    os.chown(theirs, 54321, 54321)
+    assert "user 54321" in finish(theirs, "restore", str(backup), status=2)
+    assert list(theirs.iterdir()) == []
 
 
 def test_a_damaged_database_is_replaced_and_kept(small, backup):

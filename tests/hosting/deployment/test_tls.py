@@ -13,7 +13,7 @@ from tests.processes import ROOT
 from tests.services import Server, find, free_port
 from tests.visitor import Visitor
 
-BEHIND_TLS = {"KARGAH_TLS_PROXY": "127.0.0.1"}
+BEHIND_TLS = {"KARGAH_TLS_PROXY": "127.0.0.1", "KARGAH_ALLOWED_HOSTS": "kargah.example.edu"}
 TEMPORARY = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
 
 
@@ -75,6 +75,9 @@ def test_the_site_works_behind_tls_and_only_behind_it(data, tmp_path, trust):
         plain = Visitor(kargah.url)
         assert plain.get("/en/").expect(301).headers["Location"].startswith("https://")
         plain.get("/healthz").expect()
+        public = f"https://{BEHIND_TLS['KARGAH_ALLOWED_HOSTS']}/"
+        assert public in kargah.output
+        assert public in finish(data, "instructor", "nika", **BEHIND_TLS)
 
 
 def test_without_a_proxy_nobody_can_claim_another_address(data):
