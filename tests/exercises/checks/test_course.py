@@ -1,3 +1,5 @@
+import tomllib
+
 import pytest
 
 from exercises.checks import check_folders
@@ -30,3 +32,10 @@ def test_the_flagship_is_bundled_and_no_two_pieces_share_a_name():
     names = [folder.name for folder in PIECES]
     assert "llm-serving" in names
     assert len(set(names)) == len(names)
+
+
+@pytest.mark.parametrize("folder", PIECES, ids=lambda folder: folder.name)
+def test_hints_come_in_stages(folder):
+    parts = (tomllib.loads(path.read_text("utf-8")) for path in folder.glob("parts/*.toml"))
+    graded = [part for part in parts if part["kind"] not in ("prediction", "written")]
+    assert [part["prompt"] for part in graded if len(part.get("hints", ())) < 2] == []

@@ -51,6 +51,7 @@ def test_more_content_takes_no_more_queries(db, client):
             files[f"decisions/d{n}.toml"] = files["decisions/cure.toml"]
             publish(f"p{n}", sample(("terms.toml", "sample-stall", f"t{n}")))
         publish("sample", files)
+        client.get(HOME)  # It is parsed once.
         caches["template_fragments"].clear()
         return [len(queries(client, url)) for url in (HOME, "/en/exercises/", "/en/glossary/")]
 
