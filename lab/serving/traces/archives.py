@@ -13,6 +13,7 @@ from typing import IO, Any
 
 from lab.language.errors import InputError
 from lab.serving.traces import limits
+from lab.serving.traces.reporting import Progress, unheard
 
 File = tuple[str, bytes]
 
@@ -21,6 +22,7 @@ _STREAMS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     rb"BZh[1-9]1AY&SY": bz2.open,
     rb"\xfd7zXZ": lzma.open,
 }
+_PIECE_BYTES = 2**20
 _ZIP = (b"PK\x03\x04", b"PK\x05\x06")
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 _OFFICE_MEMBERS = {"[Content_Types].xml", "META-INF/manifest.xml"}
@@ -47,14 +49,18 @@ def is_bystander(path: str) -> bool:
     return bool(_BYSTANDER.search(path))
 
 
-def plain_files(files: Iterable[File]) -> list[File]:
-    """By name, so that a folder, its zip and its files picked in any order read the same."""
-    unpacker = _Unpacker()
+def plain_files(files: Iterable[File], progress: Progress = unheard) -> list[File]:
+    """By name, so that a folder, its zip and its files picked in any order read the same.
+
+    An archive may lie about its size, so `progress` gets the share of `MAX_TRACE_BYTES` unpacked.
+    """
+    unpacker = _Unpacker(progress)
     return sorted(plain for name, data in files for plain in unpacker.unpack(name, data, 0))
 
 
 class _Unpacker:
-    def __init__(self) -> None:
+    def __init__(self, progress: Progress) -> None:
+        self._progress = progress
         self._bytes_left = limits.MAX_TRACE_BYTES
         self._files_left = limits.MAX_FILES
 
@@ -111,8 +117,11 @@ class _Unpacker:
 
     def _read(self, stream: IO[bytes]) -> bytes:
         """Never more than the limit allows, whatever size the archive claims."""
-        with stream:
-            data = stream.read(self._bytes_left + 1)
+        with stream, io.BytesIO() as out:
+            while piece := stream.read(min(_PIECE_BYTES, self._bytes_left + 1 - out.tell())):
+                out.write(piece)
+                self._report(out.tell())
+            data = out.getvalue()
         if len(data) > self._bytes_left:
             self._spend(len(data))
         if data.startswith(_ZIP) or data[257:262] == b"ustar":
@@ -123,6 +132,10 @@ class _Unpacker:
         self._bytes_left -= size
         if self._bytes_left < 0:
             raise InputError("trace_too_large", most_mb=limits.MAX_TRACE_BYTES // 10**6)
+        self._report()
+
+    def _report(self, in_hand: int = 0) -> None:
+        self._progress(min(1 - (self._bytes_left - in_hand) / limits.MAX_TRACE_BYTES, 1))
 
     def _count(self) -> None:
         self._files_left -= 1

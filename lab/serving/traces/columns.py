@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 from lab.language.digits import latin_digits
 from lab.language.errors import InputError
 from lab.language.numbers import DecimalMark, parse_number
+from lab.serving.traces.reporting import Pulse, pulsing, unheard
 
 T = TypeVar("T")
 
@@ -25,11 +26,12 @@ class Column:
     places: Sequence[Place]
     decimal: DecimalMark | None = "."
     """None when the file does not settle it."""
+    pulse: Pulse = unheard
 
     def convert(self, read: Callable[[Any], T]) -> list[T]:
         results: list[T] = []
         try:
-            for value in self.values:
+            for value in pulsing(self.values, self.pulse):
                 results.append(read(value))
         except InputError as error:
             raise self.blame(len(results), error) from None

@@ -11,6 +11,7 @@ from lab.serving.traces.columns import count
 from lab.serving.traces.dates import DAY_S
 from lab.serving.traces.limits import MAX_AGENT_DEPTH, MAX_BLOCK_TOKENS, MAX_DAYS
 from lab.serving.traces.parts import Part
+from lab.serving.traces.reporting import Pulse, pulsing, unheard
 
 _USUAL_BLOCK_TOKENS = 64
 _SCOPES = ("local", "global")
@@ -26,7 +27,7 @@ def is_conversation(fields: dict[str, Any]) -> bool:
     return "requests" in fields
 
 
-def read_conversation(fields: dict[str, Any], number: int) -> Part:
+def read_conversation(fields: dict[str, Any], number: int, pulse: Pulse = unheard) -> Part:
     """`number`, from 1, keeps its local block ids apart from every other conversation's."""
     scope = fields.get("hash_id_scope") or "local"
     if scope not in _SCOPES:
@@ -35,7 +36,7 @@ def read_conversation(fields: dict[str, Any], number: int) -> Part:
         size = count(fields.get("block_size", _USUAL_BLOCK_TOKENS), MAX_BLOCK_TOKENS)
     except InputError as error:
         raise error.locate(key="block_size") from None
-    conversation = _Conversation(size, number if scope == "local" else 0)
+    conversation = _Conversation(size, number if scope == "local" else 0, pulse)
     conversation.add_agent(fields["requests"], "requests", None, 0.0, 0)
     turns = conversation.requests
     columns = {name: [getattr(turn, name) for turn in turns] for name in TraceRequest._fields}
@@ -43,10 +44,11 @@ def read_conversation(fields: dict[str, Any], number: int) -> Part:
 
 
 class _Conversation:
-    def __init__(self, block_tokens: int, scope: int) -> None:
+    def __init__(self, block_tokens: int, scope: int, pulse: Pulse) -> None:
         self.requests: list[TraceRequest] = []
         self._block_tokens = block_tokens
         self._scope = scope
+        self._pulse = pulse
 
     def add_agent(
         self, entries: object, path: str, parent: _Answer | None, start_s: float, depth: int
@@ -59,7 +61,7 @@ class _Conversation:
         last: _Answer | None = None
         delegated: list[_Answer] = []
         offset_s = 0.0
-        for index, entry in enumerate(entries):
+        for index, entry in enumerate(pulsing(entries, self._pulse)):
             here = f"{path}[{index}]"
             if not isinstance(entry, dict):
                 raise InputError("expected_request", key=here, value=entry)

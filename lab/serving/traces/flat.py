@@ -50,7 +50,7 @@ def _time_column(columns: Mapping[str, Column]) -> Column:
     if not date or ":" not in str(time.values[0])[:3]:
         return time
     joined = [f"{day} {clock}" for day, clock in zip(date.values, time.values, strict=True)]
-    return Column(time.name, joined, time.places)
+    return Column(time.name, joined, time.places, pulse=time.pulse)
 
 
 def _stated_size(column: Column | None) -> int | None:

@@ -10,18 +10,26 @@ from lab.serving.traces.archives import is_bystander, plain_files
 from lab.serving.traces.conversations import is_conversation, read_conversation
 from lab.serving.traces.parts import Part, Whole
 from lab.serving.traces.records import is_json, read_mooncake, read_records
+from lab.serving.traces.reporting import Progress, unheard
 from lab.serving.traces.tables import read_table
 
+_PARSING = 0.6
+"""Of the time that a JSON file takes."""
 
-def read_trace(files: Sequence[tuple[str, bytes]]) -> Trace:
-    """From pairs of name and content. Several files are on one clock, and are joined by name."""
+
+def read_trace(files: Sequence[tuple[str, bytes]], progress: Progress = unheard) -> Trace:
+    """From pairs of name and content. Several files are on one clock, and are joined by name.
+
+    `progress` gets the share that has been read, and can raise to stop the reading.
+    """
     if len(files) > 1:
         files = [file for file in files if not is_bystander(file[0])]
     whole = Whole()
     numbers = count(1)
-    for name, data in plain_files(files):
+    plain = plain_files(files, lambda _: progress(0))
+    for index, (name, data) in enumerate(plain):
         try:
-            for part in _parts(decode(data), numbers):
+            for part in _parts(decode(data), numbers, _of_file(progress, index, len(plain))):
                 whole.add(part)
         except InputError as error:
             raise error.locate(file=name) from None
@@ -30,21 +38,25 @@ def read_trace(files: Sequence[tuple[str, bytes]]) -> Trace:
     return whole.trace()
 
 
-def _parts(text: str, conversation_numbers: Iterator[int]) -> Iterator[Part]:
+def _of_file(progress: Progress, index: int, files: int) -> Progress:
+    return lambda fraction: progress((index + fraction) / files)
+
+
+def _parts(text: str, conversation_numbers: Iterator[int], progress: Progress) -> Iterator[Part]:
     if not text or text.isspace():
         raise InputError("empty_file")
     if not is_json(text):
-        yield read_table(text)
+        yield read_table(text, lambda: progress(0))
         return
-    records = read_records(text)
+    records = read_records(text, lambda fraction: progress(_PARSING * fraction))
     if not any(is_conversation(record.fields) for record in records):
-        yield read_mooncake(records)
+        yield read_mooncake(records, lambda: progress(_PARSING))
         return
     for place, fields in records:
         try:
             if not is_conversation(fields):
                 raise InputError("mixed_formats")
-            yield read_conversation(fields, next(conversation_numbers))
+            yield read_conversation(fields, next(conversation_numbers), lambda: progress(_PARSING))
         except InputError as error:
             if isinstance(place, str):
                 error.key = f"{place}.{error.key}" if error.key else place

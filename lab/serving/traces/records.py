@@ -13,6 +13,7 @@ from lab.serving.traces.fields import find_fields
 from lab.serving.traces.flat import read_columns
 from lab.serving.traces.limits import MAX_COLUMNS, MAX_VALUES
 from lab.serving.traces.parts import Part
+from lab.serving.traces.reporting import Progress, Pulse, pulsing, unheard
 
 _START = re.compile(r'\s*((//|#).*\n\s*){0,20}(\{|\[\s*([\[\]{"0-9]|$))')
 _GAP = re.compile(r"[\s,\ufeff]*")
@@ -29,10 +30,10 @@ def is_json(text: str) -> bool:
     return bool(_START.match(text))
 
 
-def read_records(text: str) -> list[Record]:
+def read_records(text: str, progress: Progress = unheard) -> list[Record]:
     _check_size(text)
     records = []
-    for line, value in _values(text):
+    for line, value in _values(text, progress):
         for place, item in _items(value, line):
             if not isinstance(item, dict):
                 raise located(InputError("expected_request", value=item), place)
@@ -53,7 +54,7 @@ def _check_size(text: str) -> None:
         raise InputError("too_many_values", most=MAX_VALUES)
 
 
-def read_mooncake(records: Sequence[Record]) -> Part:
+def read_mooncake(records: Sequence[Record], pulse: Pulse = unheard) -> Part:
     """Records with a time each. A key that some of them lack is empty in those."""
     names = tuple(dict.fromkeys(name for record in records for name in record.fields))
     if len(names) > MAX_COLUMNS:
@@ -63,18 +64,23 @@ def read_mooncake(records: Sequence[Record]) -> Part:
         fields = find_fields(names)
     except InputError as error:
         raise located(error, places[0]) from None
-    columns = {
-        role: Column(names[at], [record.fields.get(names[at]) for record in records], places)
-        for role, at in fields.positions.items()
-    }
+    columns = {}
+    for role, at in fields.positions.items():
+        values = [record.fields.get(names[at]) for record in pulsing(records, pulse)]
+        columns[role] = Column(names[at], values, places, pulse=pulse)
     return read_columns("mooncake", columns, fields.time_unit_s)
 
 
-def _values(text: str) -> Iterator[tuple[int, Any]]:
+def _values(text: str, progress: Progress) -> Iterator[tuple[int, Any]]:
     """Each top-level value with its first line, however it is indented."""
-    decoder = json.JSONDecoder()
     counted = end = 0
     line = 1
+
+    def report(fields: dict[str, Any]) -> dict[str, Any]:
+        progress(counted / len(text))
+        return fields
+
+    decoder = json.JSONDecoder(object_hook=report)  # One value may be the whole file.
     while (gap := _GAP.match(text, end)) and (start := gap.end()) < len(text):
         line += text.count("\n", counted, start)
         counted = start

@@ -13,6 +13,7 @@ from lab.serving.traces.fields import REQUIRED, find_fields, roles_in
 from lab.serving.traces.flat import read_columns
 from lab.serving.traces.limits import MAX_COLUMNS, MAX_VALUES
 from lab.serving.traces.parts import Part
+from lab.serving.traces.reporting import Pulse, pulsing, unheard
 from lab.serving.traces.sheets import find_header, read_rows
 
 EXAMPLE_HEADER = "arrival_s,prompt_tokens,output_tokens"
@@ -23,10 +24,10 @@ _SUMMARY_LABEL = re.compile(
 _MAX_LINES = 4 * MAX_REQUESTS
 
 
-def read_table(text: str) -> Part:
+def read_table(text: str, pulse: Pulse = unheard) -> Part:
     if text.count("\n") > _MAX_LINES:
         raise InputError("too_many_requests", most=MAX_REQUESTS)
-    source = io.StringIO(text)
+    source = pulsing(io.StringIO(text), pulse)
     header = find_header(source, roles_in, len(REQUIRED))
     if not header:
         raise InputError("unknown_trace_format", header=EXAMPLE_HEADER)
@@ -43,7 +44,7 @@ def read_table(text: str) -> Part:
         raise InputError("no_requests")
     _check_last_row(cells[-len(header.names) :], cells, lines[-1])
     columns = {
-        role: Column(header.names[at].strip(), cells[at :: len(header.names)], lines)
+        role: Column(header.names[at].strip(), cells[at :: len(header.names)], lines, pulse=pulse)
         for role, at in fields.positions.items()
     }
     return read_columns("csv", _with_decimal_marks(columns, header.separator), fields.time_unit_s)
