@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable
+from datetime import datetime
 
 from django.db.models import Min
 from django.http import HttpRequest, JsonResponse
@@ -28,13 +29,25 @@ def healthz(request: HttpRequest) -> JsonResponse:
     healthy = "down" not in states.values()
     if not healthy:
         return JsonResponse({"status": "down", **states}, status=503)
-    return JsonResponse({"status": "ok", **states, "longest_wait_s": _longest_wait_s()})
+    waits = {"longest_wait_s": _longest_wait_s(), "long_lane_wait_s": _long_lane_wait_s()}
+    return JsonResponse({"status": "ok", **states, **waits})
 
 
 def _longest_wait_s() -> float:
     """It grows without end when no short worker is alive."""
     waiting = Run.objects.filter(status=Run.Status.QUEUED, lane=Lane.SHORT)
-    oldest = waiting.aggregate(since=Min("created_at"))["since"]
+    return _age_s(waiting.aggregate(since=Min("created_at"))["since"])
+
+
+def _long_lane_wait_s() -> float:
+    """It grows when no long worker is alive or has a place. A wait behind one's own run is none."""
+    lane = Run.objects.filter(lane=Lane.LONG)
+    served = lane.filter(status=Run.Status.RUNNING).values_list("owner", flat=True)
+    waiting = lane.filter(status=Run.Status.QUEUED).not_of(served)
+    return _age_s(waiting.aggregate(since=Min("queued_at"))["since"])
+
+
+def _age_s(oldest: datetime | None) -> float:
     return round((timezone.now() - oldest).total_seconds(), 1) if oldest else 0
 
 

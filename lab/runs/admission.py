@@ -3,7 +3,7 @@
 from datetime import timedelta
 from typing import Any
 
-from django.db.models import Sum
+from django.db.models import Q, Sum
 from django.db.models.signals import pre_save
 from django.dispatch import receiver
 from django.utils import timezone
@@ -55,7 +55,9 @@ def must_make_way(run: Run) -> bool:
         since = timezone.now() - _QUIET
         return others.filter(status__in=_EVER_QUEUED, queued_at__gt=since).exists()
     own = Run.objects.filter(owner=run.owner_id, parent=None)
-    lately = own.filter(heartbeat_at__gt=timezone.now() - _MINUTE)
+    since = timezone.now() - _MINUTE
+    # A run that has moved on still has a heartbeat. It left the short lane as it queued again.
+    lately = own.filter(Q(lane=Lane.SHORT) | Q(queued_at__gt=since), heartbeat_at__gt=since)
     if (lately.aggregate(used=Sum("short_lane_s"))["used"] or 0) < SHARE_S:
         return False
     waiting = Run.objects.filter(status=Run.Status.QUEUED, lane=Lane.SHORT, parent=None)

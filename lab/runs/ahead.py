@@ -1,7 +1,9 @@
 """Scenarios computed before anyone asks, so that a page can open on a result without writing."""
 
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 
+from lab.runs.gentle import promptly
 from lab.runs.kinds import Progress, handles
 from lab.runs.lanes import Lane
 from lab.runs.models import Run
@@ -42,16 +44,18 @@ def queue_missing_later() -> None:
 
 @handles(KIND)
 def _queue_in_worker(run: Run, progress: Progress) -> None:
-    queue_missing()
+    queue_missing(progress)
 
 
-def queue_missing() -> None:
+def queue_missing(progress: Progress | None = None) -> None:
     """They take the long lane, so that they keep no visitor's run waiting."""
     pending = Run.objects.unfinished().filter(owner=None)
     for scenario in (scenario for source in _sources for scenario in source()):
+        if progress:
+            progress(0)
         key = result_key(scenario, None)
         if not pending.filter(slot=key).exists() and not find_result(scenario):
-            start_simulation(scenario, None, slot=key, lane=Lane.LONG)
+            promptly(partial(start_simulation, scenario, None, slot=key, lane=Lane.LONG))
 
 
 @compute_ahead

@@ -2,7 +2,9 @@
 
 import logging
 import time
+from collections.abc import Callable
 from datetime import timedelta
+from typing import Any
 from uuid import UUID, uuid4
 
 from django.utils import timezone
@@ -10,8 +12,9 @@ from django.utils import timezone
 from lab.language.errors import InputError
 from lab.runs import failures
 from lab.runs.admission import must_make_way
-from lab.runs.kinds import HANDLERS, Handler, Progress
+from lab.runs.kinds import HANDLERS, Handler, TooLongForLane
 from lab.runs.lanes import Lane
+from lab.runs.models import Result
 from lab.runs.models.run import Run, RunQuerySet
 
 logger = logging.getLogger(__name__)
@@ -27,41 +30,81 @@ class _Withdrawn(Exception):
     """The run was cancelled, superseded or given to another worker."""
 
 
-class _OutOfTime(Exception):
-    pass
+class Claim:
+    """A worker's hold on a run. Once the run is withdrawn, it can no longer change its state."""
+
+    def __init__(self, run: Run) -> None:
+        self.run = run
+        self._held = Run.objects.filter(pk=run.pk, status=Run.Status.RUNNING, claim=run.claim)
+        self._started = time.monotonic()
+        self._due = self._started + PROGRESS_EVERY_S
+        self._time_left: timedelta | None = None
+
+    def progress(self, fraction: float) -> None:
+        if time.monotonic() < self._due:
+            return
+        run, now = self.run, timezone.now()
+        values = {"progress": min(max(fraction, 0), 1), "heartbeat_at": now} | self._charge()
+        if not self._held.update(**values):
+            raise _Withdrawn
+        is_late = run.deadline_at and now >= run.deadline_at
+        if is_late or (time.monotonic() - self._started > 1 and must_make_way(run)):
+            raise TooLongForLane
+        self._due = time.monotonic() + PROGRESS_EVERY_S
+
+    def stop_clock(self) -> None:
+        """Others' turns do not count towards its time limit."""
+        if self.run.deadline_at:
+            self._time_left, self.run.deadline_at = self.run.deadline_at - timezone.now(), None
+            self._held.update(deadline_at=None)
+
+    def start_clock(self) -> None:
+        if self._time_left is not None:
+            self.run.deadline_at, self._time_left = timezone.now() + self._time_left, None
+            self._held.update(deadline_at=self.run.deadline_at)
+
+    def end(self, outcome: Callable[[], Result | None]) -> None:
+        """Records what `outcome` returns or raises."""
+        try:
+            result = outcome()
+        except _Withdrawn:
+            self._charge_alone()
+        except TooLongForLane:
+            self._charge_alone()
+            time_out(self._held)
+        except InputError as error:
+            self._finish(Run.Status.FAILED, failure=failures.bad_input(error))
+        except failures.RunFailed as error:
+            self._finish(Run.Status.FAILED, failure=error.failure)
+        except Exception:
+            logger.exception("Run %s crashed", self.run)
+            self._finish(Run.Status.FAILED, failure=failures.CRASHED)
+        else:
+            self._finish(Run.Status.DONE, progress=1, result_key=result.key if result else "")
+
+    def _finish(self, status: str, **values: Any) -> None:
+        if not self._held.finish(status, **values, **self._charge()):
+            self._charge_alone()
+
+    def _charge(self) -> dict[str, Any]:
+        if self.run.lane != Lane.SHORT:
+            return {}
+        used_s = self.run.short_lane_s + time.monotonic() - self._started
+        return {"short_lane_s": used_s, "heartbeat_at": timezone.now()}
+
+    def _charge_alone(self) -> None:
+        """A run that was withdrawn has held its worker all the same."""
+        if self.run.parent_id is None and (charge := self._charge()):  # A step has no share.
+            Run.objects.filter(pk=self.run.pk, claim=self.run.claim).update(**charge)
 
 
 def execute(run_id: UUID, worker: str = "", handler: Handler | None = None) -> None:
-    run = _claim(run_id, worker)
-    if run is None:
-        return
-    held = Run.objects.filter(pk=run.pk, status=Run.Status.RUNNING, claim=run.claim)
-    try:
-        if must_make_way(run):
-            raise _OutOfTime
-        result = (handler or HANDLERS[run.kind])(run, _progress_of(run, held))
-    except _Withdrawn:
-        pass
-    except _OutOfTime:
-        time_out(held)
-    except InputError as error:
-        held.finish(Run.Status.FAILED, failure=failures.bad_input(error))
-    except failures.RunFailed as error:
-        held.finish(Run.Status.FAILED, failure=error.failure)
-    except Exception:
-        logger.exception("Run %s crashed", run)
-        held.finish(Run.Status.FAILED, failure=failures.CRASHED)
-    else:
-        held.finish(Run.Status.DONE, progress=1, result_key=result.key if result else "")
+    if claim := claim_run(run_id, worker):
+        claim.end(lambda: _handle(claim, handler))
 
 
-def time_out(runs: RunQuerySet) -> None:
-    """A run's length is only a guess, so a short one that overstays moves to the long lane."""
-    runs.filter(lane=Lane.LONG).finish(Run.Status.FAILED, failure=failures.TOO_SLOW)
-    runs.filter(lane=Lane.SHORT).requeue(lane=Lane.LONG)
-
-
-def _claim(run_id: UUID, worker: str) -> Run | None:
+def claim_run(run_id: UUID, worker: str) -> Claim | None:
+    """None if it is no longer waiting."""
     waiting = Run.objects.filter(pk=run_id, status=Run.Status.QUEUED)
     lane = waiting.values_list("lane", flat=True).first()
     if lane is None:
@@ -74,24 +117,17 @@ def _claim(run_id: UUID, worker: str) -> Run | None:
         heartbeat_at=now,
         deadline_at=now + TIME_LIMITS[lane],
     )
-    return Run.objects.filter(pk=run_id, claim=claim).first()
+    run = Run.objects.filter(pk=run_id, claim=claim).first()
+    return Claim(run) if run else None
 
 
-def _progress_of(run: Run, held: RunQuerySet) -> Progress:
-    started = time.monotonic()
-    due = started + PROGRESS_EVERY_S
+def time_out(runs: RunQuerySet) -> None:
+    """A run's length is only a guess, so a short one that overstays moves to the long lane."""
+    runs.filter(lane=Lane.LONG).finish(Run.Status.FAILED, failure=failures.TOO_SLOW)
+    runs.filter(lane=Lane.SHORT).requeue(lane=Lane.LONG)
 
-    def progress(fraction: float) -> None:
-        nonlocal due
-        if time.monotonic() < due:
-            return
-        now = timezone.now()
-        took = time.monotonic() - started
-        used = {"short_lane_s": took} if run.lane == Lane.SHORT else {}
-        if not held.update(progress=min(max(fraction, 0), 1), heartbeat_at=now, **used):
-            raise _Withdrawn
-        if (run.deadline_at and now >= run.deadline_at) or (took > 1 and must_make_way(run)):
-            raise _OutOfTime
-        due = time.monotonic() + PROGRESS_EVERY_S
 
-    return progress
+def _handle(claim: Claim, handler: Handler | None) -> Result | None:
+    if must_make_way(claim.run):
+        raise TooLongForLane
+    return (handler or HANDLERS[claim.run.kind])(claim.run, claim.progress)

@@ -3,8 +3,11 @@
 A starved thread that held SQLite's write lock would keep every learner's answer waiting.
 """
 
+import gc
+import math
 import os
 import threading
+import time
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
@@ -15,12 +18,13 @@ from typing import Any, TypeVar
 from django.db import close_old_connections, connection
 
 from lab.runs.kinds import HANDLERS, Progress
-from lab.runs.lanes import Lane
+from lab.runs.lanes import LONG_PLACES, Lane
 from lab.runs.models import Result, Run
 
 Written = TypeVar("Written")
 
 LOOK_EVERY_S = 0.2
+PAUSE_WITHIN_S = 1.0
 NICENESS: dict[str, int] = {Lane.SHORT: 5, Lane.LONG: 19}
 
 _computing = threading.local()
@@ -31,8 +35,16 @@ class _Relay:
         self.fraction = 0.0
         self.stop: Exception | None = None
         self.writes: SimpleQueue[tuple[Callable[[], Any], Future[Any]] | None] = SimpleQueue()
+        self.is_paused = False
+        self.may_go = threading.Event()
+        self.may_go.set()
 
     def __call__(self, fraction: float) -> None:
+        if not self.may_go.is_set() and not connection.in_atomic_block:
+            self.is_paused = True
+            self.writes.put(None)
+            self.may_go.wait()
+            self.is_paused = False
         if self.stop:
             raise self.stop
         self.fraction = fraction
@@ -47,19 +59,56 @@ class _Relay:
                     outcome.set_exception(error)
 
 
+class Computation:
+    """A run's handler on its thread. It begins at once."""
+
+    def __init__(self, run: Run) -> None:
+        self._relay = relay = _Relay()
+        self._work = _threads(run.lane).submit(_handle, run, relay)
+        self._work.add_done_callback(lambda _: relay.writes.put(None))
+        self._was_collecting = True
+
+    def follow(self, progress: Progress, until: float = math.inf) -> bool:
+        """Lets it go on, and records for it. False if the monotonic clock reaches `until` first."""
+        relay = self._relay
+        if not relay.may_go.is_set():
+            if not self._was_collecting:
+                gc.disable()
+            relay.may_go.set()
+        while True:
+            relay.write_next()
+            if self._work.done():
+                gc.enable()
+                return True
+            if not relay.stop:
+                try:
+                    progress(relay.fraction)
+                except Exception as error:
+                    relay.stop = error
+            if time.monotonic() >= until:
+                return False
+
+    def pause(self) -> None:
+        """At its next report. That is not awaited for long: it may need a paused run's lock."""
+        relay = self._relay
+        if not relay.may_go.is_set():
+            return
+        relay.may_go.clear()
+        until = time.monotonic() + PAUSE_WITHIN_S
+        while not (relay.is_paused or self._work.done()) and time.monotonic() < until:
+            relay.write_next()
+        # A simulation turns the collector off, and other runs' garbage would pile up meanwhile.
+        self._was_collecting = gc.isenabled()
+        gc.enable()
+
+    def result(self) -> Result | None:
+        return self._work.result()
+
+
 def gently(run: Run, progress: Progress) -> Result | None:
-    relay = _Relay()
-    work = _thread(run.lane).submit(_handle, run, relay)
-    work.add_done_callback(lambda _: relay.writes.put(None))
-    while True:
-        relay.write_next()
-        if work.done():
-            return work.result()
-        if not relay.stop:
-            try:
-                progress(relay.fraction)
-            except Exception as error:
-                relay.stop = error
+    computation = Computation(run)
+    computation.follow(progress)
+    return computation.result()
 
 
 def promptly(write: Callable[[], Written]) -> Written:
@@ -79,8 +128,8 @@ def _handle(run: Run, relay: _Relay) -> Result | None:
 
 
 @cache
-def _thread(lane: str) -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(1, "gentle", _give_way, (lane,))
+def _threads(lane: str) -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(LONG_PLACES if lane == Lane.LONG else 1, "gentle", _give_way, (lane,))
 
 
 def _give_way(lane: str) -> None:

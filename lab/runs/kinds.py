@@ -6,9 +6,16 @@ from lab.runs.models import Result, Run
 
 Progress = Callable[[float], None]
 Handler = Callable[[Run, Progress], Result | None]
-"""It may be run again after a crash, and must let exceptions from `progress` through."""
+"""It may be run again after a crash, and must let exceptions from `progress` through.
+
+It can be stopped or paused only when it calls `progress`, so it calls that several times a second.
+"""
 
 HANDLERS: dict[str, Handler] = {}
+
+
+class TooLongForLane(Exception):
+    """A short run starts again in the long lane, and a long one fails. A handler may raise it."""
 
 
 def handles(kind: str) -> Callable[[Handler], Handler]:

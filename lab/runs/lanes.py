@@ -12,6 +12,9 @@ from huey.api import TaskWrapper
 
 logger = logging.getLogger(__name__)
 
+LONG_PLACES = 4
+"""How many visitors' runs take turns in one long worker. Each stays in memory until it ends."""
+
 
 class Lane(models.TextChoices):
     SHORT = "short", "short"
@@ -33,6 +36,14 @@ def dequeue(lane: str) -> UUID | None:
     """The lane's next run. The same id may come twice, and claiming it settles who runs it."""
     task = queue_of(lane).dequeue()
     return UUID(task.args[0]) if task else None
+
+
+def clear(lane: str) -> bool:
+    """For a worker that chooses its runs by their rows. True if any message had come."""
+    queue = queue_of(lane)
+    if has_news := bool(queue.pending_count()):
+        queue.storage.flush_queue()
+    return has_news
 
 
 def _carry(run_id: str) -> None:

@@ -17,8 +17,7 @@ def recover() -> None:
     """Safe to call from any number of processes. It writes nothing when all is well."""
     long_ago = timezone.now() - SILENCE
     retry(Run.objects.filter(heartbeat_at__lt=long_ago))
-    for lane in Lane:
-        _send_again(lane, long_ago)
+    _send_again(Lane.SHORT, long_ago)  # A long worker finds its runs without their messages.
 
 
 def _send_again(lane: Lane, long_ago: datetime) -> None:

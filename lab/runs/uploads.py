@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Sequence
 from datetime import timedelta
+from functools import partial
 from typing import Any
 
 from django.conf import settings
@@ -14,17 +15,20 @@ from lab.accounts.models import User
 from lab.accounts.throttles import Throttle
 from lab.language.errors import InputError
 from lab.runs import failures
-from lab.runs.kinds import Progress, handles
+from lab.runs.gentle import promptly
+from lab.runs.kinds import Progress, TooLongForLane, handles, part_of
 from lab.runs.lanes import Lane
 from lab.runs.models import Run, Upload, UploadFile
 from lab.runs.models.result import stored_form
 from lab.runs.signals import run_finished
 from lab.runs.slots import vacate
 from lab.serving.scenario import Scenario
-from lab.serving.traces import describe, pack, read_trace, suggest
+from lab.serving.traces import describe, limits, pack, read_trace, suggest
+from lab.serving.traces.archives import is_bystander, plain_files
 
 KIND = "upload"
 MAX_SHORT_BYTES = 5 * 10**6
+"""Unpacked, which only a worker can tell."""
 UPLOADS = Throttle("uploads", 30, timedelta(minutes=10))
 
 
@@ -56,16 +60,36 @@ def start_upload(files: Sequence[tuple[str, bytes]], owner: User, scenario: Scen
 def _read(run: Run, progress: Progress) -> None:
     if run.upload is None:
         raise failures.RunFailed(failures.TRACE_GONE)
-    trace = read_trace([(file.name, bytes(file.content)) for file in run.upload.files.all()])
-    progress(0.7)
+    files = [(file.name, bytes(file.content)) for file in run.upload.files.all()]
+    if run.lane == Lane.SHORT:
+        _check_is_short(files, progress)
+    trace = read_trace(files, part_of(progress, 0, 2))
+    progress(0.5)
     packed = pack(trace)
-    Upload.objects.filter(pk=run.upload.pk).update(
+    progress(0.7)
+    facts = describe(trace)
+    progress(0.8)
+    suggestion = suggest(trace, run.scenario)
+    progress(0.9)
+    store = partial(
+        Upload.objects.filter(pk=run.upload.pk).update,
         packed=packed,
         digest=hashlib.sha256(packed).hexdigest(),
         request_count=len(trace.requests),
-        facts=to_jsonable_python(describe(trace)),
-        suggestion=to_jsonable_python(suggest(trace, run.scenario)),
+        facts=to_jsonable_python(facts),
+        suggestion=to_jsonable_python(suggestion),
     )
+    promptly(store)
+
+
+def _check_is_short(files: Sequence[tuple[str, bytes]], progress: Progress) -> None:
+    def weigh(share_of_limit: float) -> None:
+        progress(0)
+        if round(share_of_limit * limits.MAX_TRACE_BYTES) > MAX_SHORT_BYTES:
+            raise TooLongForLane
+
+    # As `read_trace` does, or a broken bystander would hide the size of the files after it.
+    plain_files([file for file in files if len(files) == 1 or not is_bystander(file[0])], weigh)
 
 
 @receiver(run_finished)

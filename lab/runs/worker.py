@@ -1,10 +1,11 @@
-"""A worker takes one lane's runs, one at a time, while a second thread keeps watch."""
+"""A worker takes one lane's runs while a second thread keeps watch."""
 
 import logging
 import os
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from datetime import timedelta
 from functools import partial
 from typing import NoReturn
@@ -14,13 +15,15 @@ from django.utils import timezone
 
 from lab.runs.execution import execute, time_out
 from lab.runs.gentle import gently
-from lab.runs.lanes import dequeue
+from lab.runs.lanes import Lane, clear, dequeue
 from lab.runs.models import Run
 from lab.runs.recovery import recover
+from lab.runs.turns import Turns
 
 logger = logging.getLogger(__name__)
 
 POLL_S = 0.05
+LOOK_UNASKED_EVERY_S = 1.0
 WATCH_EVERY_S = 2.0
 RETRY_AFTER_S = 1.0
 GRACE = timedelta(seconds=5)
@@ -28,11 +31,13 @@ GRACE = timedelta(seconds=5)
 
 def work(lane: str, name: str) -> NoReturn:
     threading.Thread(target=_repeat, args=[partial(_watch, name)], daemon=True).start()
+    if lane == Lane.LONG:
+        _repeat(partial(_give_turn, Turns(name)))
     _repeat(partial(_take_next, lane, name))
 
 
 def keep_alive(name: str) -> bool:
-    """Vouch for this worker's run. False if it is past its deadline and does not notice."""
+    """Vouch for this worker's runs. False if one is past its deadline and does not notice."""
     now = timezone.now()
     mine = Run.objects.filter(worker=name, status=Run.Status.RUNNING)
     stuck = mine.filter(deadline_at__lt=now - GRACE)
@@ -47,14 +52,34 @@ def keep_alive(name: str) -> bool:
 def _take_next(lane: str, name: str) -> None:
     if run_id := dequeue(lane):
         close_old_connections()
-        try:
+        with _or_restart(f"Run {run_id}"):
             execute(run_id, name, gently)
-        except Exception:
-            # Its ending was not stored. Were this worker to live on, it would vouch for it.
-            logger.exception("Run %s could not be recorded, so its worker restarts", run_id)
-            os._exit(1)
     else:
         time.sleep(POLL_S)
+
+
+def _give_turn(turns: Turns) -> None:
+    """A message only wakes it. The rows say whose turn it is, so it outlasts a queue's outage."""
+    close_old_connections()
+    if turns.has_work():
+        with _or_restart("A long run"):
+            turns.give_next()
+        with suppress(Exception):  # An outage is logged when the worker is idle.
+            clear(Lane.LONG)
+        return
+    until = time.monotonic() + LOOK_UNASKED_EVERY_S
+    while not clear(Lane.LONG) and time.monotonic() < until:
+        time.sleep(POLL_S)
+
+
+@contextmanager
+def _or_restart(what: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception:
+        # Its ending was not stored. Were this worker to live on, it would vouch for it.
+        logger.exception("%s could not be recorded, so its worker restarts", what)
+        os._exit(1)
 
 
 def _watch(name: str) -> None:

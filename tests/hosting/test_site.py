@@ -45,7 +45,7 @@ def test_an_unknown_host_is_refused_and_the_log_names_the_mend(client, caplog):
 @pytest.mark.django_db
 def test_health_names_the_part_that_is_down(client, monkeypatch):
     well = {"status": "ok", "database": "ok", "queue": "ok", "longest_wait_s": 0}
-    assert client.get("/healthz").json() == well
+    assert client.get("/healthz").json() == well | {"long_lane_wait_s": 0}
 
     def unreachable(lane):
         raise ConnectionError

@@ -74,6 +74,15 @@ def test_who_has_had_their_share_makes_way(hog, other, used_s, ago_s, is_alone, 
     assert (run.lane, run.status) == (lane, "queued" if lane == "long" else "done")
 
 
+@pytest.mark.parametrize(("moved_s_ago", "makes_way"), [(5, True), (70, False)])
+def test_a_run_that_moved_on_is_charged_for_one_minute(hog, other, moved_s_ago, makes_way):
+    now = timezone.now()
+    times = {"heartbeat_at": now, "queued_at": now - timedelta(seconds=moved_s_ago)}
+    Run.objects.create(owner=hog, status="running", lane="long", short_lane_s=15, **times)
+    start_simulation(tiny(2), other)
+    assert admission.must_make_way(start_simulation(tiny(1), hog)) == makes_way
+
+
 def test_a_sweep_borrows_a_short_worker_only_when_nobody_else_is_about(hog, other):
     point = start_simulation(tiny(1), hog, parent=Run.objects.create(owner=hog, status="done"))
     assert not admission.must_make_way(point)

@@ -1,10 +1,15 @@
 from datetime import timedelta
+from types import SimpleNamespace
 
 import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 from django.utils import timezone, translation
 
+from lab.language.errors import InputError
 from lab.runs import execution, failures, recovery, worker
 from lab.runs.execution import execute
+from lab.runs.kinds import TooLongForLane
 from lab.runs.lanes import dequeue
 from lab.runs.models import Run
 
@@ -64,6 +69,35 @@ def test_a_slow_run_moves_to_the_long_lane_and_then_fails(run_of, monkeypatch):
     assert (fresh(run).status, fresh(run).lane, fresh(run).progress) == ("queued", "long", 0)
     execute(run.pk)
     assert (fresh(run).status, fresh(run).failure) == ("failed", failures.TOO_SLOW)
+
+
+@pytest.mark.parametrize("is_superseded", [False, True])
+@pytest.mark.parametrize(
+    "ending", [None, "report", InputError("empty_file"), TooLongForLane(), ZeroDivisionError()]
+)
+def test_short_lane_time_is_charged_however_a_run_ends(run_of, monkeypatch, is_superseded, ending):
+    clock = SimpleNamespace(monotonic=lambda: 100)
+    monkeypatch.setattr(execution, "time", clock)
+
+    def handler(run, progress):
+        if is_superseded:
+            Run.objects.all().finish("superseded")
+        clock.monotonic = lambda: 107
+        if ending == "report":
+            progress(0.5)
+        elif ending:
+            raise ending
+
+    run = run_of(handler, short_lane_s=2)
+    execute(run.pk)
+    assert fresh(run).short_lane_s == 9
+
+
+def test_a_quick_run_is_written_only_to_claim_it_and_to_end_it(run_of):
+    run = run_of()
+    with CaptureQueriesContext(connection) as queries:
+        execute(run.pk)
+    assert sum(query["sql"].startswith("UPDATE") for query in queries) == 2
 
 
 def test_a_crash_is_logged_and_told_in_either_language_without_its_details(run_of, caplog):

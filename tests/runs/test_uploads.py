@@ -1,4 +1,8 @@
+import bz2
 import gzip
+import io
+import lzma
+import zipfile
 
 import pytest
 from django.contrib.auth.models import AnonymousUser
@@ -7,7 +11,8 @@ from django.utils import translation
 
 from lab.language.errors import InputError
 from lab.language.messages import explain
-from lab.runs import failures
+from lab.runs import failures, uploads
+from lab.runs.execution import execute
 from lab.runs.models import Result, Run, Upload, UploadFile
 from lab.runs.simulations import find_result, start_simulation
 from lab.runs.uploads import start_upload
@@ -69,6 +74,40 @@ def test_a_second_upload_takes_the_place_of_an_unread_one(owner):
     start_upload([("second.csv", CSV)], owner, Scenario())
     assert [file.name for file in UploadFile.objects.all()] == ["second.csv"]
     assert Upload.objects.get().name == "second.csv"
+
+
+def zipped(content):
+    out = io.BytesIO()
+    with zipfile.ZipFile(out, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("day.csv", content)
+    return out.getvalue()
+
+
+@pytest.mark.parametrize("compress", [gzip.compress, bz2.compress, lzma.compress, zipped])
+@pytest.mark.parametrize(("room", "lane"), [(0, "short"), (-1, "long")])
+def test_an_upload_takes_the_lane_of_its_unpacked_size(owner, monkeypatch, compress, room, lane):
+    content = b"arrival_s,prompt_tokens,output_tokens\n" + b"1,20,3\n" * 500
+    monkeypatch.setattr(uploads, "MAX_SHORT_BYTES", len(content) + room)
+    run = start_upload([("day", compress(content))], owner, Scenario())
+    assert run.lane == "short"
+    for _ in range(2):
+        execute(run.pk)
+    run = Run.objects.get()
+    assert (run.lane, run.status, run.upload.request_count) == (lane, "done", 500)
+
+
+def test_a_superseded_upload_is_read_no_further(owner, run_of, monkeypatch):
+    first = start_upload([("first.csv", CSV)], owner, Scenario())
+    read = []
+
+    def read_as_another_arrives(files, progress):
+        start_upload([("second.csv", CSV)], owner, Scenario())
+        read.append(read_trace(files, progress))
+
+    monkeypatch.setattr(uploads, "read_trace", read_as_another_arrives)
+    execute(first.pk)
+    first.refresh_from_db()
+    assert (first.status, read) == ("superseded", [])
 
 
 def test_a_trace_and_its_results_are_private_unless_shared(owner, stranger, send, finished):

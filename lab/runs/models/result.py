@@ -17,6 +17,9 @@ from lab.serving.scenario import Scenario
 
 logger = logging.getLogger(__name__)
 
+LARGE_REQUESTS = 30_000
+"""A process keeps fewer such reports unpacked, since each takes tens of megabytes."""
+
 
 def stored_form(scenario: Scenario) -> dict[str, Any]:
     """Equal scenarios give equal JSON: validating again turns a default of 2 into 2.0."""
@@ -84,7 +87,8 @@ class Result(models.Model):
 
     @cached_property
     def report(self) -> Report:
-        return _unpacked(self.key)
+        is_large = self.summary["requests"]["arrived"] > LARGE_REQUESTS
+        return (_unpacked_large if is_large else _unpacked)(self.key)
 
     def is_readable_by(self, user: User | AnonymousUser) -> bool:
         """A result shows its trace's requests, so it is for those who may read that trace."""
@@ -93,6 +97,8 @@ class Result(models.Model):
         return Upload.objects.readable_by(user).filter(digest=self.trace_digest).exists()
 
 
-@lru_cache(maxsize=16)
-def _unpacked(key: str) -> Report:
+def _unpack(key: str) -> Report:
     return Report.from_bytes(bytes(Result.objects.values_list("packed", flat=True).get(key=key)))
+
+
+_unpacked, _unpacked_large = lru_cache(maxsize=16)(_unpack), lru_cache(maxsize=2)(_unpack)

@@ -7,18 +7,24 @@ pytestmark = pytest.mark.django_db
 URL = "/en/workbench/capacity/?v=1&workload.requests=60&workload.conversations=20"
 
 
-def test_a_search_runs_once_in_the_long_lane_and_serves_every_price(client, run_queue):
+def test_a_search_runs_once_and_serves_every_price(client, run_queue):
     assert client.get(URL).context["missing"]
     assert not Run.objects.exists()
     for _ in range(2):
         assert client.post(URL, {"action": "start"}, follow=True).context["busy"]
     run_queue()
     client.post(URL, {"action": "start"})
-    assert [run.lane for run in Run.objects.all()] == ["long"]
+    assert Run.objects.count() == 1
     one, three = (client.get(f"{URL}&price={p}").context["answers"][0] for p in ("1", "۳"))
     assert three.metrics["cost"].value == pytest.approx(3 * one.metrics["cost"].value)
     assert "workload.qps=" in one.best_url
     assert "is not a number" in client.get(f"{URL}&price=x").text
+
+
+@pytest.mark.parametrize(("requests", "lane"), [(1250, "short"), (1251, "long")])
+def test_a_search_takes_the_lane_of_all_its_trials_together(client, requests, lane):
+    client.post(f"/en/workbench/capacity/?v=1&workload.requests={requests}", {"action": "start"})
+    assert Run.objects.get().lane == lane
 
 
 def test_cancel_stops_both_searches(client):
