@@ -40,6 +40,7 @@ def simulate(
     # Imported here, so that the other commands and --help do not load NumPy and SimPy.
     from lab.cli.inputs import load_scenario, load_trace
     from lab.serving import simulation
+    from lab.serving.percentiles import rough_percentiles
 
     if suggest and not trace:
         raise InputError("suggest_needs_trace")
@@ -61,7 +62,8 @@ def simulate(
     if requests_csv is not None:
         write_file(Path(requests_csv), to_csv(report.request_rows()))
     if as_json:
-        show_json(report.summary | ({"suggested": suggested} if suggest else {}))
+        figures = report.summary | {"rough": rough_percentiles(report.summary)}
+        show_json(figures | ({"suggested": suggested} if suggest else {}))
     else:
         from lab.cli.summary import paragraphs
 

@@ -103,3 +103,10 @@ def test_persian_follows_the_locale_and_leaves_json_alone(kargah, monkeypatch):
     assert "۶۴ یا کمتر" in kargah(f"{SHORT} --set pools.decode=99").err
     assert "۲۰ رسیده" in kargah(SHORT).out
     assert kargah(f"{SHORT} --json") == english
+
+
+def test_json_names_the_percentiles_that_rest_on_too_few_requests(kargah):
+    few = kargah(f"{SHORT} --set workload.cold_ratio=0 --json").json["rough"]
+    assert few["all"] == few["by_warmth.warm"] == ["p90", "p99"]
+    many = kargah("simulate cpd --set workload.requests=400 --json").json["rough"]
+    assert list(many) == ["by_warmth.cold"]
