@@ -3,6 +3,8 @@
 from functools import cached_property
 from typing import Any
 
+from django.core.cache import caches
+from django.core.cache.utils import make_template_fragment_key
 from django.http import QueryDict
 from django.utils.translation import gettext as _
 
@@ -70,6 +72,16 @@ class SweepForm:
 
     def suggestion(self, knob: Knob) -> str:
         return values.written(knob, values.suggested_values(knob, self.base.scenario))
+
+    @cached_property
+    def suggestions(self) -> dict[str, str]:
+        """For every knob. Trying each value is slow, and no seed changes the outcome."""
+        design = self.base.scenario.model_copy(update={"seed": 0}).model_dump_json()
+        key = make_template_fragment_key("suggestions", [design, list(self.knobs)])
+        return caches["template_fragments"].get_or_set(key, self._suggest_all, None) or {}
+
+    def _suggest_all(self) -> dict[str, str]:
+        return {key: self.suggestion(knob) for key, knob in self.knobs.items()}
 
     def _allow(self, data: QueryDict, *keys: str) -> dict[str, Knob]:
         """A link may name a knob that has no effect here. It gives flat curves, not an error."""

@@ -72,7 +72,7 @@ def _controls(link: Link, form: SweepForm) -> dict[str, Any]:
         "form": form,
         "link_problems": [explain(problem, get_language()) for problem in link.problems[:5]],
         "knob_groups": [
-            (title, [(knob, form.suggestion(knob)) for knob in knobs])
+            (title, [(knob, form.suggestions[knob.key]) for knob in knobs])
             for title, knobs in form.knob_groups
         ],
         "measure_groups": measures.GROUPS,
