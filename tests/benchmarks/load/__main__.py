@@ -9,6 +9,7 @@ import sys
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from pathlib import Path
 
 import django
@@ -17,6 +18,7 @@ from tests.benchmarks.load.costs import show_costs
 from tests.benchmarks.load.learners import FLAGSHIP, Learner, keep_sweeping
 from tests.benchmarks.load.record import Record, showing_cpu
 from tests.processes import Kargah, shell
+from tests.services import postgres
 from tests.visitor import PUBLISH_SAMPLE
 
 LIST_PAGES = """
@@ -27,7 +29,7 @@ for piece in Piece.objects.filter(%s).exclude(kind="glossary"):
             print("page", piece.page_url(page["name"])[3:])
 """
 OTHER_PAGES = ["/", "/exercises/", "/chapters/", "/glossary/", "/progress/", "/workbench/"]
-UNFINISHED = "SELECT 1 FROM runs_run WHERE status IN ('queued', 'running')"
+UNFINISHED = "print(Run.objects.unfinished().count())"
 PAGE_S, RUN_S = 0.2, 3.0
 
 
@@ -40,6 +42,7 @@ def options():
     parser.add_argument(
         "--whole-course", action="store_true", help="read any page of the course, from a cold start"
     )
+    parser.add_argument("--postgres", action="store_true", help="on a private PostgreSQL")
     parser.add_argument("--costs", action="store_true", help="only the CPU of each action")
     return parser.parse_args()
 
@@ -80,10 +83,10 @@ def rush(server, learners, pages, count):
     return record, len(places)
 
 
-def measure(server, pages, chosen):
+def measure(server, pages, chosen, database):
     server.wait_for_output("ready")
-    while not chosen.costs and server.query(UNFINISHED):
-        time.sleep(1)  # What is computed ahead. Each of those runs has a time limit.
+    while not chosen.costs and shell(server.data, UNFINISHED, **database) != "0":
+        time.sleep(5)  # What is computed ahead. Each of those runs has a time limit.
     print(f"{os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}, {len(pages)} pages. {chosen}")
     if chosen.costs or not chosen.whole_course:
         show_costs(server, pages, chosen.learners)  # So the class finds each page opened before.
@@ -111,13 +114,16 @@ def main():
     chosen = options()
     os.environ["DJANGO_SETTINGS_MODULE"] = "tests.settings"  # It drops the caller's own services.
     django.setup()
-    with tempfile.TemporaryDirectory() as scratch:
+    with tempfile.TemporaryDirectory() as scratch, ExitStack() as services:
+        database = {}
+        if chosen.postgres:
+            database["DATABASE_URL"] = services.enter_context(postgres()).new_database()
         data = Path(scratch, "data")
         pieces = "current__is_bundled=True" if chosen.whole_course else f"slug={FLAGSHIP!r}"
-        lines = shell(data, PUBLISH_SAMPLE + LIST_PAGES % pieces).splitlines()
+        lines = shell(data, PUBLISH_SAMPLE + LIST_PAGES % pieces, **database).splitlines()
         pages = [*OTHER_PAGES, *(line[5:] for line in lines if line.startswith("page "))]
-        with Kargah(data, "serve", "--port", "0") as server:
-            targets = measure(server, pages, chosen)
+        with Kargah(data, "serve", "--port", "0", **database) as server:
+            targets = measure(server, pages, chosen, database)
             print("\nThe end of the server's log:", *server.output.splitlines()[-5:], sep="\n  ")
     print()
     for target, is_met in targets.items():
