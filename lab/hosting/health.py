@@ -12,6 +12,7 @@ from django.views.decorators.http import require_safe
 
 from lab.accounts.models import User
 from lab.runs.lanes import Lane, queue_of
+from lab.runs.line import LongLine
 from lab.runs.models import Run
 
 logger = logging.getLogger(__name__)
@@ -41,10 +42,7 @@ def _longest_wait_s() -> float:
 
 def _long_lane_wait_s() -> float:
     """It grows when no long worker is alive or has a place. A wait behind one's own run is none."""
-    lane = Run.objects.filter(lane=Lane.LONG)
-    served = lane.filter(status=Run.Status.RUNNING).values_list("owner", flat=True)
-    waiting = lane.filter(status=Run.Status.QUEUED).not_of(served)
-    return _age_s(waiting.aggregate(since=Min("queued_at"))["since"])
+    return _age_s(LongLine(Run.objects.all()).unserved_since())
 
 
 def _age_s(oldest: datetime | None) -> float:

@@ -9,7 +9,8 @@ from uuid import UUID
 
 from lab.runs.execution import Claim, claim_run
 from lab.runs.gentle import Computation
-from lab.runs.lanes import LONG_PLACES, Lane
+from lab.runs.lanes import LONG_PLACES
+from lab.runs.line import LongLine
 from lab.runs.models import Run
 
 TURN_S = 1.0
@@ -69,6 +70,5 @@ class Turns:
         return None
 
     def _next_waiting(self) -> UUID | None:
-        waiting = Run.objects.filter(status=Run.Status.QUEUED, lane=Lane.LONG)
-        unserved = waiting.not_of(place.owner_id for place in self._places)
-        return unserved.order_by("queued_at").values_list("pk", flat=True).first()
+        held = {place.owner_id for place in self._places}
+        return LongLine(Run.objects.all()).next_besides(held)

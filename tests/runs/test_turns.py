@@ -130,6 +130,20 @@ def test_with_every_place_taken_the_rest_wait_in_order_and_a_cancel_frees_one(la
     assert (fresh(held[1]).status, fresh(last).place_in_queue) == ("cancelled", 1)
 
 
+def test_in_a_crowd_a_visitor_goes_to_the_back_after_each_run(lane, owner, stranger):
+    crowd = visitors(LONG_PLACES - 1)
+    for visitor in crowd:
+        lane.add(visitor)
+    first, second, third = (lane.add(owner) for _ in range(3))
+    lane.until(lambda: len(lane.steps) == LONG_PLACES)
+    small = lane.add(stranger, is_big=False)
+    assert [run.place_in_queue for run in (small, second, third)] == [1, 2, 3]
+    first.cancel()
+    assert [run.place_in_queue for run in (small, second, third)] == [1, 2, 3]
+    lane.until(lambda: lane.steps[second.pk])
+    assert lane.starts[LONG_PLACES:] == [small.pk, second.pk]
+
+
 def test_a_run_that_takes_turns_still_has_a_time_limit(lane, owner, stranger, monkeypatch):
     patient = lane.add(stranger)
     lane.turns.give_next()

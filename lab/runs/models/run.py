@@ -1,7 +1,6 @@
 """A piece of background work. Its row is the truth, and every change to it is conditional."""
 
 import uuid
-from collections.abc import Iterable
 from datetime import timedelta
 from functools import cached_property, partial
 from typing import Any, Self
@@ -14,7 +13,8 @@ from django.utils import timezone
 from lab.accounts.models import User
 from lab.language.errors import InputError
 from lab.runs import failures
-from lab.runs.lanes import LONG_PLACES, Lane, enqueue
+from lab.runs.lanes import Lane, enqueue
+from lab.runs.line import LongLine
 from lab.runs.models.result import Result
 from lab.runs.models.upload import Upload
 from lab.runs.signals import run_finished
@@ -27,12 +27,6 @@ class RunQuerySet(models.QuerySet["Run"]):
 
     def unfinished(self) -> Self:
         return self.filter(status__in=Run.UNFINISHED)
-
-    def not_of(self, owners: Iterable[int | None]) -> Self:
-        """The site counts as one visitor, None."""
-        owners = set(owners)
-        others = self.exclude(owner__in=owners - {None})
-        return others.exclude(owner=None) if None in owners else others
 
     def finish(self, status: str, **values: Any) -> int:
         """End those that have not ended. Of several callers, one alone ends and announces each."""
@@ -115,17 +109,9 @@ class Run(models.Model):
         if self.status != self.Status.QUEUED:
             return None
         if self.lane == Lane.LONG:
-            return self._ahead_in_long_lane() + 1
+            return LongLine(Run.objects.all()).runs_ahead_of(self.pk, self.owner_id) + 1
         waiting = Run.objects.filter(status=self.Status.QUEUED, lane=self.lane)
         return waiting.filter(queued_at__lt=self.queued_at).count() + 1
-
-    def _ahead_in_long_lane(self) -> int:
-        """While there is a place for each visitor, a run waits only for its own visitor's."""
-        earlier = models.Q(status=self.Status.QUEUED, queued_at__lt=self.queued_at)
-        before = Run.objects.filter(earlier | models.Q(status=self.Status.RUNNING), lane=Lane.LONG)
-        waiting = dict(before.values_list("owner").annotate(n=models.Count("pk", filter=earlier)))
-        own: int = waiting.pop(self.owner_id, 0)
-        return own if len(waiting) < LONG_PLACES else own + sum(waiting.values())
 
     @property
     def poll_ms(self) -> int:
