@@ -51,6 +51,7 @@ ROUTES = {
     "accounts:sign-in": get(EVERYONE),
     "accounts:sign-out": post(EVERYONE),
     "accounts:reset": get(set(), number="{learner}", token="not-the-token"),
+    "accounts:check": get(EVERYONE),
     "accounts:password": get(ACCOUNTS),
     "accounts:export": get(USERS),
     "accounts:delete": get(USERS),

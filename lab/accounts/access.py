@@ -2,8 +2,10 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Concatenate, ParamSpec
 
+from django.contrib import messages
 from django.contrib.auth.views import redirect_to_login
 from django.http import HttpRequest, HttpResponseBase
+from django.utils.translation import gettext as _
 
 from lab.accounts.busy import is_scripted
 from lab.accounts.middleware import signed_out
@@ -25,6 +27,14 @@ def account_required(
     def guarded(request: HttpRequest, /, *args: P.args, **kwargs: P.kwargs) -> HttpResponseBase:
         if has_account(request):
             return view(request, *args, **kwargs)
-        return signed_out() if is_scripted(request) else redirect_to_login(request.get_full_path())
+        if is_scripted(request):
+            return signed_out()
+        if request.method == "POST":
+            unsaved = _(
+                "You were no longer signed in, so that form was not saved. "
+                "The browser’s Back button may still have what you typed."
+            )
+            messages.error(request, unsaved)
+        return redirect_to_login(request.get_full_path())
 
     return guarded

@@ -57,7 +57,7 @@ def _validate_strength(typed: str) -> None:
         ) from None
 
 
-def _authenticate(request: HttpRequest, username: str, password: str) -> User | None:
+def check_password(request: HttpRequest, username: str, password: str) -> User | None:
     """Every check of a password counts towards the same lockout."""
     address = client_address(request)
     WRONG_PASSWORDS.check(address)
@@ -74,7 +74,7 @@ class SignInForm(forms.Form):
     def account(self, request: HttpRequest) -> User | None:
         if not self.is_valid():
             return None
-        user = _authenticate(request, self.cleaned_data["username"], self.cleaned_data["password"])
+        user = check_password(request, self.cleaned_data["username"], self.cleaned_data["password"])
         if user is None:
             self.add_error(
                 None, _("The name or the password is wrong. Check the keyboard’s language.")
@@ -133,7 +133,7 @@ class ConfirmForm(forms.Form):
     def confirms(self, request: HttpRequest) -> bool:
         if not self.is_valid():
             return False
-        if not _authenticate(request, request.user.get_username(), self.cleaned_data["password"]):
+        if not check_password(request, request.user.get_username(), self.cleaned_data["password"]):
             self.add_error("password", _("That is not your password."))
         return not self.errors
 

@@ -1,6 +1,9 @@
 // Says so when a request from the open page fails, and leaves the page as it is.
 
+import { guardForms } from "./sending.js";
+
 const RETRY_MS = 3000;
+const CHECK_MS = 20_000;
 const banner = document.getElementById("connection");
 const notice = banner.firstElementChild;
 const account = document.getElementById("account-link")?.dataset.account ?? "";
@@ -58,7 +61,9 @@ function refreshTokens(root) {
 // The next person at this computer must not find the last one's drafts.
 function forgetDrafts() {
   try {
-    for (const key of Object.keys(localStorage)) if (key.startsWith("kargah")) localStorage.removeItem(key);
+    for (const storage of [localStorage, sessionStorage]) {
+      for (const key of Object.keys(storage)) if (key.startsWith("kargah")) storage.removeItem(key);
+    }
   } catch {
     // A browser that refuses storage has kept none.
   }
@@ -85,10 +90,16 @@ for (const failure of ["htmx:sendError", "htmx:timeout"]) {
   });
 }
 
-document.addEventListener("submit", ({ target }) => {
-  refreshTokens(target);
-  if ("forgetsDrafts" in target.dataset) forgetDrafts();
-}, true);
+document.addEventListener("submit", ({ target }) => refreshTokens(target), true);
+
+/** Whether a form sent now would arrive, and if need be as the person whose page this is. */
+async function isClear({ asSamePerson }) {
+  const request = { headers: asSamePerson ? headers() : {}, cache: "no-store", signal: AbortSignal.timeout?.(CHECK_MS) };
+  notice.dataset.resent = "true";
+  return !(await report(await fetch(banner.dataset.checkUrl, request).catch(() => null)));
+}
+
+guardForms({ isClear, onLeaving: (form) => "forgetsDrafts" in form.dataset && forgetDrafts() });
 
 addEventListener("focus", () => refreshTokens(document));
 notice.querySelector("button").addEventListener("click", () => { notice.hidden = true; });

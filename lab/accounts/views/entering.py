@@ -11,8 +11,9 @@ from django.urls import reverse
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
+from django.views.decorators.csrf import ensure_csrf_cookie
 from django.views.decorators.debug import sensitive_post_parameters
-from django.views.decorators.http import require_POST
+from django.views.decorators.http import require_POST, require_safe
 
 from lab.accounts.access import has_account
 from lab.accounts.forms import TAKEN, NewPasswordForm, SignInForm, SignUpForm
@@ -20,6 +21,7 @@ from lab.accounts.guests import BACKEND
 from lab.accounts.lockouts import unlock
 from lab.accounts.merging import merge_guest
 from lab.accounts.models import User
+from lab.accounts.repeats import note_sign_up, repeated_sign_up
 from lab.accounts.resets import user_to_reset
 from lab.accounts.throttles import NEW_USERS, client_address
 
@@ -36,11 +38,12 @@ def sign_up(request: HttpRequest) -> HttpResponse:
     form = SignUpForm(posted(request))
     if form.is_valid():
         NEW_USERS.take(client_address(request))
+        note_sign_up(request)
         user = copy(_guest(request)) or User()
         if _saved(form, user):
-            _enter(request, user)
-            messages.success(request, _("Your account is ready, and your work is kept in it."))
-            return _onward(request)
+            return _welcome(request, user)
+    if made := repeated_sign_up(request, form):
+        return _welcome(request, made)
     return render(request, "accounts/sign_up.html", {"form": form, "next": _next(request)})
 
 
@@ -76,6 +79,20 @@ def sign_out(request: HttpRequest) -> HttpResponse:
         logout(request)
         messages.success(request, _("You have signed out."))
     return redirect("home")
+
+
+@never_cache
+@require_safe
+@ensure_csrf_cookie
+def check(request: HttpRequest) -> HttpResponse:
+    """Asked before a form leaves its page. `VisitMiddleware` answers if the login has dropped."""
+    return HttpResponse(status=204)
+
+
+def _welcome(request: HttpRequest, user: User) -> HttpResponse:
+    _enter(request, user)
+    messages.success(request, _("Your account is ready, and your work is kept in it."))
+    return _onward(request)
 
 
 def _guest(request: HttpRequest) -> User | None:
