@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 
 from exercises.learning import jobs
 from exercises.learning.desk import Desk
-from exercises.learning.drafts import as_typed
+from exercises.learning.drafts import Merge, as_typed, merge, read_base
 from exercises.learning.kinds import sitting_for
 from exercises.learning.models import Attempt
 from exercises.learning.sitting import Refused, Sitting
@@ -17,17 +17,24 @@ from exercises.models import Version
 
 MAX_VALUES = 16
 
+# Any other action would act on an answer that the learner has not seen on this page.
+_IGNORE_THE_DRAFT = {"save", "hint", "reveal", "score"}
+
 
 @transaction.atomic
 def perform(desk: Desk, version: Version, name: str, data: QueryDict) -> Sitting[Any]:
     """The part as it stands afterwards, with its `problem` if the action was refused."""
     desk.begin(name)
     sitting, problem = sitting_for(desk, version, name), ""
-    _save_draft(sitting, data)
+    merged = _save_draft(sitting, data)
     action, _colon, argument = data.get("action", "submit").partition(":")
     try:
         if action != "save" and data.get("question") != sitting.question:
             raise Refused(_("This question has changed since the page was opened. Read it again."))
+        if merged and merged.adopted and action not in _IGNORE_THE_DRAFT:
+            raise Refused(
+                _("This was changed in another tab or on another device. Check it, and try again.")
+            )
         if action in _ACTIONS:
             _ACTIONS[action](sitting)
         else:
@@ -36,15 +43,22 @@ def perform(desk: Desk, version: Version, name: str, data: QueryDict) -> Sitting
         problem = str(refusal)
     desk.forget()
     after = sitting_for(desk, version, name)
-    after.problem = problem
+    after.problem, after.merged = problem, merged
     return after
 
 
-def _save_draft(sitting: Sitting[Any], data: QueryDict) -> None:
+def _save_draft(sitting: Sitting[Any], data: QueryDict) -> Merge | None:
     """A locked form, or the rubric's, has no fields to send and leaves the draft alone."""
-    if "draft" in data and not sitting.is_over:
-        sent = {name: data.getlist(name)[:MAX_VALUES] for name in sitting.field_names()}
-        sitting.work.change(draft={name: list(map(as_typed, sent[name])) for name in sent})
+    if "draft" not in data or sitting.is_over:
+        return None
+    work, names = sitting.work, sitting.field_names()
+    sent = {name: list(map(as_typed, data.getlist(name)[:MAX_VALUES])) for name in names}
+    merged = merge(work.draft, sent, read_base(data), is_prose=sitting.is_prose)
+    if merged.displaced:
+        work.change(draft=merged.draft, set_aside=merged.set_aside(work.set_aside))
+    else:
+        work.change(draft=merged.draft)
+    return merged
 
 
 def _submit(sitting: Sitting[Any]) -> None:

@@ -43,6 +43,12 @@ class Desk:
     def has_attempted(self) -> bool:
         return any(each.graded_at for attempts in self._attempts.values() for each in attempts)
 
+    @property
+    def owner_mark(self) -> str:
+        """Whose draft the browser holds. A guest's passes to whoever signs in there."""
+        user = self.request.user
+        return "" if getattr(user, "is_guest", True) else str(user.pk)
+
     def begin(self, name: str) -> Work:
         """In a POST and a transaction. It holds the row, so two requests at once take turns."""
         user = ensure_user(self.request)

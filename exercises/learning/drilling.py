@@ -1,5 +1,6 @@
 """What an interview drill shows at each moment."""
 
+import json
 import math
 from dataclasses import dataclass
 
@@ -9,7 +10,8 @@ from django.utils.translation import get_language
 
 from exercises.format.pages import Page
 from exercises.learning.desk import Desk
-from exercises.learning.drafts import age_s
+from exercises.learning.drafts import Draft, age_s, base_of, revision_of, texts_of
+from exercises.learning.drill_notes import BOXES, notes_of, overflow_of
 from exercises.learning.kinds import sitting_for
 from exercises.learning.kinds.written import WrittenSitting
 from exercises.learning.models import Drill
@@ -61,7 +63,7 @@ class DrillSheet:
     def rubric(self) -> list[str]:
         if not solution_is_open(self.request, self.version):
             return []
-        desk, parts = Desk.of(self.request, self.version.piece), self.version.document.parts
+        desk, parts = self.desk, self.version.document.parts
         return [
             sitting_for(desk, self.version, name).phrase(criterion.text)
             for name in self.version.part_names
@@ -72,7 +74,7 @@ class DrillSheet:
     @property
     def answered(self) -> list[tuple[str, list[str], bool | None]]:
         """Each part that they answered during the drill: its name, the answer, and the grade."""
-        desk, drill, rows = Desk.of(self.request, self.version.piece), self.drill, []
+        desk, drill, rows = self.desk, self.drill, []
         for name in self.version.part_names:
             sitting = sitting_for(desk, self.version, name)
             last = sitting.last
@@ -85,7 +87,7 @@ class DrillSheet:
     @property
     def unsent(self) -> list[str]:
         """What they typed into a written part during the drill, and did not hand in."""
-        desk, drill, texts = Desk.of(self.request, self.version.piece), self.drill, []
+        desk, drill, texts = self.desk, self.drill, []
         for name in self.version.part_names:
             sitting = sitting_for(desk, self.version, name)
             if isinstance(sitting, WrittenSitting) and sitting.work.updated_at >= drill.started_at:
@@ -102,6 +104,30 @@ class DrillSheet:
     @property
     def seconds_left(self) -> int:
         return math.ceil((self.drill.ends_at - timezone.now()).total_seconds())
+
+    @property
+    def desk(self) -> Desk:
+        return Desk.of(self.request, self.version.piece)
+
+    @property
+    def notes(self) -> Draft:
+        return notes_of(self.desk, self.drill)
+
+    @property
+    def late_notes(self) -> list[str]:
+        return texts_of([overflow_of(self.desk, self.drill).draft])
+
+    @property
+    def set_aside(self) -> list[str]:
+        return texts_of(overflow_of(self.desk, self.drill).set_aside)
+
+    @property
+    def draft_base(self) -> str:
+        return json.dumps(base_of(self.notes, BOXES))
+
+    @property
+    def draft_revision(self) -> int:
+        return revision_of(self.drill.updated_at)
 
     @property
     def draft_age_s(self) -> int:

@@ -35,7 +35,7 @@ class Work(models.Model):
     draft = models.JSONField(default=dict, blank=True)
     """The form's fields as typed, a list of texts each; or a note's value."""
     set_aside = models.JSONField(default=list, blank=True)
-    """Older drafts that met this one when a guest signed in."""
+    """Older drafts that met this one: from another tab, or when a guest signed in."""
     hints_taken = models.PositiveSmallIntegerField(default=0)
     revealed = models.CharField(max_length=64, blank=True)
     """The question whose solution they asked to see."""

@@ -13,7 +13,7 @@ from django.utils.safestring import SafeString
 from django.utils.translation import gettext as _
 
 from exercises.learning.desk import Desk
-from exercises.learning.drafts import age_s
+from exercises.learning.drafts import Merge, age_s, base_of, revision_of
 from exercises.learning.models import WHOLE_SOLUTION, Attempt, Work
 from exercises.learning.progress import PartStatus
 from exercises.models import Version
@@ -46,6 +46,8 @@ class Sitting(Generic[APart]):
     one_try: ClassVar[bool] = False
     """The first answer gives the key away, so it ends the part, right or wrong."""
     ends_when_right: ClassVar[bool] = True
+    is_prose: ClassVar[bool] = False
+    """When two tabs change one field, the text that loses is set aside."""
 
     def __init__(
         self, desk: Desk, version: Version, name: str, spec: APart, past: Attempt | None = None
@@ -57,6 +59,7 @@ class Sitting(Generic[APart]):
         self.rules = desk.rules(name)
         self.history = [past] if past else desk.attempts(name)
         self.problem = ""
+        self.merged: Merge | None = None
 
     # What a kind supplies
 
@@ -208,10 +211,12 @@ class Sitting(Generic[APart]):
         return render_text(self.desk.request, self.version, text, self.values, inline=True)
 
     @property
-    def owner_mark(self) -> str:
-        """Whose draft the browser holds. A guest's passes to whoever signs in there."""
-        user = self.desk.request.user
-        return "" if getattr(user, "is_guest", True) else str(user.pk)
+    def draft_base(self) -> str:
+        return json.dumps(base_of(self.work.draft, self.field_names()))
+
+    @property
+    def draft_revision(self) -> int | None:
+        return revision_of(self.work.updated_at) if self.work.pk else None
 
     @property
     def draft_age_s(self) -> int | None:

@@ -41,12 +41,18 @@ def render_sheet(request: HttpRequest, version: Version, name: str) -> SafeStrin
 
 
 def save_sheet(request: HttpRequest, version: Version, name: str, typed: Mapping[str, str]) -> None:
-    """Only what differs, so the rest follows the author's later changes. A slip is kept too."""
-    starts = _starting_texts(version, name)
+    """Only what differs, so the rest follows the author's later changes. A slip is kept too.
+
+    With `changed`, the names of the fields that this tab has edited, the others stay as saved.
+    """
+    starts, saved = _starting_texts(version, name), _saved(request, version, name)
     sent = {key: as_typed(typed.get(FIELD_PREFIX + key, text)) for key, text in starts.items()}
-    changed = {key: text[:MAX_TYPED] for key, text in sent.items() if text != starts[key]}
-    if changed != _saved(request, version, name):
-        save_note(request, version, f"sheet:{name}", {"assumed": changed})
+    if "changed" in typed:
+        untouched = (key for key in starts if FIELD_PREFIX + key not in typed["changed"].split())
+        sent |= {key: saved.get(key, starts[key]) for key in untouched}
+    assumed = {key: text[:MAX_TYPED] for key, text in sent.items() if text != starts[key]}
+    if assumed != saved:
+        save_note(request, version, f"sheet:{name}", {"assumed": assumed})
 
 
 def _saved(request: HttpRequest, version: Version, name: str) -> dict[str, str]:

@@ -2,11 +2,14 @@
 
 import os
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 from urllib.parse import urlsplit
 
 import pytest
 
+from tests.exercises.learning.sample import SLUG
 from tests.processes import Kargah
 
 BROWSERS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
@@ -18,6 +21,11 @@ QUIET = [
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 ]
 PATIENCE_MS = 30_000
+PUBLISH = f"""
+from exercises.publishing import publish
+from tests.exercises.learning.sample import files
+publish("{SLUG}", files())
+"""
 
 # Playwright leaves an event loop running, which Django takes for async code.
 os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "true"
@@ -55,6 +63,18 @@ def server(chromium, tmp_path_factory):
         kargah.wait_for_output("ready")
         kargah.wait_until_idle()
         yield kargah
+
+
+@pytest.fixture(scope="session")
+def sample(server):
+    settings = {"KARGAH_DATA_DIR": str(server.data), "DJANGO_SETTINGS_MODULE": "lab.settings"}
+    subprocess.run(
+        [sys.executable, "-c", f"import django; django.setup(){PUBLISH}"],
+        cwd=Path(__file__).parents[2],
+        env=os.environ | settings,
+        check=True,
+    )
+    return f"exercises/{SLUG}/situation/"
 
 
 @pytest.fixture

@@ -1,34 +1,11 @@
 """Every kind of part, answered in a real browser."""
 
-import os
 import re
-import subprocess
-import sys
-from pathlib import Path
 
-import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from tests.exercises.learning.sample import SLUG
-
-PUBLISH = f"""
-from exercises.publishing import publish
-from tests.exercises.learning.sample import files
-publish("{SLUG}", files())
-"""
-
-
-@pytest.fixture(scope="module")
-def sample(server):
-    settings = {"KARGAH_DATA_DIR": str(server.data), "DJANGO_SETTINGS_MODULE": "lab.settings"}
-    subprocess.run(
-        [sys.executable, "-c", f"import django; django.setup(){PUBLISH}"],
-        cwd=Path(__file__).parents[2],
-        env=os.environ | settings,
-        check=True,
-    )
-    return f"exercises/{SLUG}/situation/"
 
 
 def press(page, part, action):

@@ -71,9 +71,10 @@ class NumberSitting(Sitting[NumberPart]):
         language = get_language()
         if attempt.slip == "near":
             margin = format_percent(self.spec.tolerance, language)
-            return _("It is close, but not within %(margin)s. Round only at the end.") % {
-                "margin": margin
-            }
+            near = _(
+                "It is close, but not within %(margin)s of the right value. Round only at the end."
+            )
+            return near % {"margin": margin}
         if "unit" not in attempt.details:
             return _("Write out each step with its unit, and see that the units cancel.")
         pair = {"given": attempt.answer["unit"], "right": attempt.details["unit"]}

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
+from exercises.learning.drafts import texts_of
 from exercises.learning.kinds.rows import Row
 from exercises.learning.models import Attempt
 from exercises.learning.progress import solution_is_open
@@ -24,6 +25,7 @@ class Box:
 class WrittenSitting(Sitting[WrittenPart]):
     label = gettext_lazy("Your design")
     submit_label = gettext_lazy("Hand in")
+    is_prose = True
 
     def decisive(self) -> object:
         """A reworded rubric does not take back a design that was handed in."""
@@ -80,8 +82,7 @@ class WrittenSitting(Sitting[WrittenPart]):
 
     @property
     def set_aside(self) -> list[str]:
-        drafts = (draft[name] for draft in self.work.set_aside for name in sorted(draft))
-        return [text for texts in drafts for text in texts if text.strip()]
+        return texts_of(self.work.set_aside)
 
     @property
     def rubric(self) -> list[Row]:

@@ -1,23 +1,25 @@
 """An exercise against the clock: the follow-up comes midway, and the model answer at the end."""
 
 from datetime import timedelta
-from typing import Any
 
 from django.db import transaction
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect, render
 from django.utils import timezone
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods
 
-from exercises.learning.desk import Desk
-from exercises.learning.drafts import as_typed
+from exercises.learning.drafts import texts_of
+from exercises.learning.drill_notes import BOXES, overflow_of, take_notes
 from exercises.learning.drilling import DrillSheet, lengths_for
 from exercises.learning.models import WHOLE_SOLUTION, Drill
 from exercises.learning.progress import solution_is_open
 from exercises.learning.views.access import current_version, wants_fragment
 from exercises.models import Piece
+from lab.accounts.access import has_account
+from lab.accounts.busy import is_scripted
 from lab.accounts.guests import ensure_user
+from lab.accounts.middleware import signed_out
 
 
 @never_cache
@@ -55,40 +57,59 @@ def start(request: HttpRequest, slug: str) -> HttpResponse:
 @require_http_methods(["GET", "HEAD", "POST"])
 def drill(request: HttpRequest, slug: str, number: int) -> HttpResponse:
     version = current_version(request, slug)
-    own = Drill.objects.filter(user=request.user.pk, version__piece=version.piece)
-    sheet = DrillSheet(request, version, get_object_or_404(own, pk=number))
-    context = {"sheet": sheet, "drill": sheet.drill, "piece": version.piece}
+    own = Drill.objects.filter(user=request.user.pk, version__piece=version.piece, pk=number)
     if request.method == "POST":
-        _act(sheet)
-        if request.POST.get("action") == "save":
-            return JsonResponse({})
-        anchor = "#follow-up" if request.POST.get("action") == "follow-up" else ""
-        return redirect(request.path + anchor)
+        with transaction.atomic():
+            if held := own.select_for_update(of=["self"]).first():
+                return _act(DrillSheet(request, version, held))
+    elif found := own.first():
+        return _show(DrillSheet(request, version, found))
+    return _not_theirs(request, version.piece)
+
+
+def _show(sheet: DrillSheet) -> HttpResponse:
+    request = sheet.request
+    context = {"sheet": sheet, "drill": sheet.drill, "piece": sheet.version.piece}
     if wants_fragment(request):
         return render(request, "learning/drill/follow_up.html", context | {"arrives": True})
     page = "summary" if sheet.drill.finished_at else "sitting"
     return render(request, f"learning/drill/{page}.html", context)
 
 
-@transaction.atomic
-def _act(sheet: DrillSheet) -> None:
+def _not_theirs(request: HttpRequest, piece: Piece) -> HttpResponse:
+    """The same whether or not there is such a drill. Its owner's login may have dropped."""
+    if has_account(request):
+        raise Http404
+    if is_scripted(request):
+        return signed_out()
+    typed = texts_of([{name: request.POST.getlist(name) for name in BOXES}])
+    context = {"piece": piece, "typed": typed}
+    return render(request, "learning/drill/signed_out.html", context, status=404)
+
+
+def _act(sheet: DrillSheet) -> HttpResponse:
     request, drill, now = sheet.request, sheet.drill, timezone.now()
-    action = request.POST.get("action")
-    changes: dict[str, Any] = {"updated_at": now}
-    for name in request.POST.keys() & {"answer", "follow_up_answer"}:
-        changes[name] = as_typed(request.POST.get(name, ""))
-    if action == "follow-up":
-        changes["follow_up_at"] = min(now, drill.follow_up_at)
-    if action == "finish":
-        changes["finished_at"] = now
-    if Drill.objects.filter(pk=drill.pk, finished_at=None).update(**changes) and action == "finish":
-        drill.refresh_from_db()
+    action, was_over = request.POST.get("action"), bool(drill.finished_at)
+    merged = take_notes(sheet.desk, drill, request.POST)
+    drill.updated_at = now
+    if action == "follow-up" and not was_over:
+        drill.follow_up_at = min(now, drill.follow_up_at)
+    if action == "finish" and not was_over:
+        drill.finished_at = now
+    drill.save()
+    if drill.finished_at and not was_over:
         _open_solution(sheet)
+    if action != "save":
+        return redirect(request.path + ("#follow-up" if action == "follow-up" else ""))
+    if "base" not in request.POST:
+        return JsonResponse({})
+    set_aside = overflow_of(sheet.desk, drill).set_aside if merged.displaced else []
+    return JsonResponse({"draft": merged.reply(now, set_aside), "over": was_over})
 
 
 def _open_solution(sheet: DrillSheet) -> None:
     """Notes count as an attempt. Finishing with none is giving up."""
-    desk = Desk.of(sheet.request, sheet.version.piece)
+    desk = sheet.desk
     if desk.rules().solutions == "held" or solution_is_open(sheet.request, sheet.version):
         return
     wrote = (sheet.drill.answer + sheet.drill.follow_up_answer).strip() or sheet.unsent

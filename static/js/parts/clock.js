@@ -22,4 +22,6 @@ document.addEventListener("htmx:load", ({ target }) => {
   if (target.matches?.("[data-arrives]")) document.querySelector("[data-follow-up-link]").hidden = false;
 });
 
+document.getElementById("late-notes")?.addEventListener("draft:saved", () => location.reload());
+
 document.querySelector("[data-print]")?.addEventListener("click", () => print());
