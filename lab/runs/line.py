@@ -46,14 +46,16 @@ class LongLine:
         own = [run.run_id for run in self._waiting.get(visitor, ())]
         if run_id not in own:  # It has just started.
             return 0
+        # A run that must end first is ahead too, or a page would say that this one has begun.
+        in_the_way = int(visitor in self._served or len(self._served) >= LONG_PLACES)
         if len(self._served | set(self._waiting)) <= LONG_PLACES:
-            return own.index(run_id)
+            return in_the_way + own.index(run_id)
         order = sorted(
             (round_number, self._standing(run), run.run_id)
             for runs in self._waiting.values()
             for round_number, run in enumerate(runs)
         )
-        return [pk for _, _, pk in order].index(run_id)
+        return in_the_way + [pk for _, _, pk in order].index(run_id)
 
     def unserved_since(self) -> datetime | None:
         """When the visitor who has waited longest with nothing running began to."""

@@ -74,7 +74,7 @@ def test_a_newcomer_passes_all_of_anothers_runs_and_none_starts_again(
     first, *rest = [lane.add(None if is_the_site else owner) for _ in range(7)]
     lane.until(lambda: lane.steps[first.pk])
     small = lane.add(stranger, is_big=False)
-    assert [run.place_in_queue for run in (small, *rest)] == [1, 1, 2, 3, 4, 5, 6]
+    assert [run.place_in_queue for run in (small, *rest)] == [1, 2, 3, 4, 5, 6, 7]
     lane.turns.give_next()
     assert fresh(small).status != "queued"
     lane.until(lambda: fresh(small).status == "done")
@@ -124,10 +124,10 @@ def test_small_runs_share_a_turn(lane, owner, monkeypatch):
 def test_with_every_place_taken_the_rest_wait_in_order_and_a_cancel_frees_one(lane):
     *held, next_up, last = [lane.add(visitor) for visitor in visitors(LONG_PLACES + 2)]
     lane.until(lambda: len(lane.steps) == LONG_PLACES)
-    assert [fresh(run).place_in_queue for run in (next_up, last)] == [1, 2]
+    assert [fresh(run).place_in_queue for run in (next_up, last)] == [2, 3]
     held[1].cancel()
     lane.until(lambda: lane.steps[next_up.pk])
-    assert (fresh(held[1]).status, fresh(last).place_in_queue) == ("cancelled", 1)
+    assert (fresh(held[1]).status, fresh(last).place_in_queue) == ("cancelled", 2)
 
 
 def test_in_a_crowd_a_visitor_goes_to_the_back_after_each_run(lane, owner, stranger):
@@ -137,7 +137,7 @@ def test_in_a_crowd_a_visitor_goes_to_the_back_after_each_run(lane, owner, stran
     first, second, third = (lane.add(owner) for _ in range(3))
     lane.until(lambda: len(lane.steps) == LONG_PLACES)
     small = lane.add(stranger, is_big=False)
-    assert [run.place_in_queue for run in (small, second, third)] == [1, 2, 3]
+    assert [run.place_in_queue for run in (small, second, third)] == [2, 3, 4]
     first.cancel()
     assert [run.place_in_queue for run in (small, second, third)] == [1, 2, 3]
     lane.until(lambda: lane.steps[second.pk])

@@ -105,7 +105,7 @@ class Run(models.Model):
 
     @property
     def place_in_queue(self) -> int | None:
-        """1 for the run that its lane takes next."""
+        """1 for the run that its lane takes next. A long one also counts a run that bars it."""
         if self.status != self.Status.QUEUED:
             return None
         if self.lane == Lane.LONG:

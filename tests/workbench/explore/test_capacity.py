@@ -1,5 +1,7 @@
 import pytest
 
+from lab.accounts.models import User
+from lab.runs.lanes import LONG_PLACES
 from lab.runs.models import Run
 
 pytestmark = pytest.mark.django_db
@@ -25,6 +27,15 @@ def test_a_search_runs_once_and_serves_every_price(client, run_queue):
 def test_a_search_takes_the_lane_of_all_its_trials_together(client, requests, lane):
     client.post(f"/en/workbench/capacity/?v=1&workload.requests={requests}", {"action": "start"})
     assert Run.objects.get().lane == lane
+
+
+@pytest.mark.parametrize("others", [LONG_PLACES - 1, LONG_PLACES])
+def test_a_search_with_no_place_says_that_it_waits(client, others):
+    for number in range(others):
+        other = User.objects.create(username=f"other{number}")
+        Run.objects.create(owner=other, lane="long", status="running")
+    page = client.post("/en/workbench/capacity/?v=1", {"action": "start"}, follow=True)
+    assert ("Runs ahead of yours: 1" in page.text) == (others == LONG_PLACES)
 
 
 def test_cancel_stops_both_searches(client):
