@@ -7,11 +7,14 @@ const SETTLE_MS = 90;
 
 const byId = (id) => document.getElementById(id);
 const form = byId("knobs");
+// htmx listens to the form only once every script has arrived, which may be long after this one.
+const htmxListens = new Promise((resolve) => document.addEventListener("DOMContentLoaded", resolve));
 let timer;
 let lastChangeMs = -Infinity;
 let openFolds = [];
 
-function rerun() {
+async function rerun() {
+  await htmxListens;
   clearTimeout(timer);
   const inSeries = performance.now() - lastChangeMs < SETTLE_MS;
   lastChangeMs = performance.now();

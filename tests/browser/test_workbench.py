@@ -122,6 +122,16 @@ def test_the_newcomers_path(page, site, language, other, two):
     assert tail(page) > 0
 
 
+def test_a_link_that_nobody_has_run_starts_however_late_the_last_script_comes(page, site):
+    held = []
+    page.route("**/connection.js", lambda route: held.append(route))
+    page.goto(f"{site}/en/{SMALL}&seed=4141", wait_until="commit")
+    page.locator("[aria-valuetext]").first.wait_for()  # The workbench's own script has run,
+    page.evaluate("() => new Promise((done) => setTimeout(done))")  # and so has its timer.
+    page.unroute("**/connection.js")
+    assert shows_its_address(page).seed == 4141
+
+
 def test_a_late_reply_never_overwrites_a_newer_one(page, site):
     page.goto(f"{site}/en/{SMALL}")
     shows_its_address(page)
