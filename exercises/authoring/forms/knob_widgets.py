@@ -105,7 +105,7 @@ class KnobPair(Pair):
     def show(self, value: Any, place: Place) -> Control:
         control = super().show(value, place)
         control.extra["was"] = value[0]
-        control.help = knob.help if (knob := knob_named(value[0])) else ""
+        control.help = knob.whole_help if (knob := knob_named(value[0])) else ""
         return control
 
 
@@ -126,7 +126,7 @@ class FreeKnob(Record):
     def show(self, value: Any, place: Place) -> Control:
         control = super().show(value, place)
         key = control.extra["was"] = str(value.get("key", ""))
-        control.help = knob.help if (knob := knob_named(key)) else ""
+        control.help = knob.whole_help if (knob := knob_named(key)) else ""
         if kind_of(key) not in ("whole", "number"):
             control.children[1:] = [each for each in control.children[1:] if not each.is_blank]
         return control

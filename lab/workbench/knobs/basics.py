@@ -60,10 +60,11 @@ TRAFFIC = Group(
         Knob(
             "replay.max_pause_s",
             _("Longest pause"),
-            _("Longer pauses in the trace are cut to this. 0 keeps them."),
+            _("Longer pauses in the trace are cut to this."),
             SECONDS,
             replayed,
             zero=_("as recorded"),
+            zero_help=_("0 keeps them."),
         ),
     ],
 )
@@ -142,20 +143,22 @@ CACHE = Group(
         Knob(
             "cache.l2_gb",
             _("L2: host memory"),
-            _("For each replica. 0 turns the tier off."),
+            _("For each replica."),
             "GB",
             when("cache.enabled", True),
             (0, 50, 100, 200, 300, 500, 750, 1000, 1500, 2000, 3000, 4000, 6000, 8000),
             tone="l2",
+            zero_help=_("0 turns the tier off."),
         ),
         Knob(
             "cache.l3_gb",
             _("L3: network store"),
-            _("One for the cluster. 0 turns it off, but CPD needs it."),
+            _("One for the cluster."),
             "GB",
             lambda values: values["cache.enabled"] or values["pools.topology"] == "cpd",
             (0, 250, 500, 1000, 1500, 2000, 3000, 4000, 5000, 7500, 10_000, 20_000, 50_000),
             tone="l3",
+            zero_help=_("0 turns it off, but CPD needs it."),
         ),
     ],
 )

@@ -35,9 +35,10 @@ FAULTS = Group(
         Knob(
             "faults.lose_replica_for_s",
             _("It returns after"),
-            _("With empty caches. At 0 it never does."),
+            _("With empty caches."),
             SECONDS,
             _scheduled("faults.lose_replica_at_s"),
+            zero_help=_("At 0 it never does."),
         ),
         Knob(
             "faults.flush_at_s",

@@ -72,6 +72,12 @@ class Knob:
     """What 0 means, where it turns something off."""
     segmented: bool = False
     tone: str = ""
+    zero_help: "StrOrPromise" = ""
+    """A sentence on 0. It is apart from `help`, since a mission may not allow 0."""
+
+    @property
+    def whole_help(self) -> str:
+        return f"{self.help} {self.zero_help}".rstrip()
 
     @property
     def kind(self) -> Kind | None:

@@ -17,10 +17,11 @@ SCHEDULING = Group(
         Knob(
             "scheduler.chunk_tokens",
             _("Prefill chunk"),
-            _("The most that one step computes. 0 runs each prompt whole."),
+            _("The most that one step computes."),
             TOKENS,
             stops=(0, 128, 256, 512, 1024, 2048, 4096, 8192, 16_384, 32_768, 65_536),
             zero=_("whole prompt"),
+            zero_help=_("0 runs each prompt whole."),
         ),
         Knob(
             "scheduler.max_batch",

@@ -54,8 +54,9 @@ def group_for(route: str) -> Group:
         Knob(
             f"{section}.share",
             _("Share of traffic"),
-            _("Relative to the other routes. 0 turns this one off."),
+            _("Relative to the other routes."),
             _("weight"),
+            zero_help=_("0 turns this one off."),
         ),
         Knob(
             f"{section}.cold_ratio",

@@ -39,8 +39,9 @@ WORKLOAD = Group(
         Knob(
             "workload.concurrency",
             _("Closed loop"),
-            _("Clients that ask again when answered, in place of the load. 0 is an open loop."),
+            _("Clients that ask again when answered, in place of the load."),
             _("clients"),
+            zero_help=_("0 is an open loop."),
         ),
         Knob(
             "workload.arrivals",
@@ -124,7 +125,7 @@ SLO = Group(
         Knob(
             "slo.cold_ttft_s",
             _("Cold TTFT limit"),
-            _("The same for a request whose prompt is mostly new."),
+            _("The longest wait for the first token of a request whose prompt is mostly new."),
             SECONDS,
         ),
         Knob(

@@ -1,11 +1,17 @@
 import re
 
+import pytest
 from django.contrib.auth import get_user_model
+from django.utils import translation
+from django.utils.datastructures import MultiValueDict
 
+from exercises.learning.kinds.mission.form import MissionForm
 from exercises.learning.kinds.mission.runs import grading_seeds
 from exercises.learning.models import Attempt
 from exercises.parts import Grade
+from exercises.parts.mission.spec import FreeKnob
 from lab.accounts.signals import work_requested
+from lab.language.numbers import format_number
 from lab.runs.models import Result, Run
 from tests.exercises.learning.conftest import Learner
 from tests.exercises.learning.sample import SLUG
@@ -86,3 +92,18 @@ def test_a_failed_grading_uses_no_attempt(learner, rule, run_queue):
     learner.do("mission", fields={CHUNK: 512})
     run_queue()
     assert [each.correct for each in learner.attempts] == [None, True]
+
+
+@pytest.mark.parametrize("language", ["en", "fa"])
+def test_a_knobs_help_offers_zero_only_where_the_mission_allows_it(parts, language):
+    def help_with(**bounds):
+        mission = parts["mission"].model_copy(update={"knobs": (FreeKnob(key=CHUNK, **bounds),)})
+        [field] = MissionForm(mission, MultiValueDict(), "part").fieldsets[0].fields
+        return field.knob.whole_help
+
+    with translation.override(language):
+        zero = format_number(0, language)
+        assert zero in help_with(choices=(0, 512))
+        assert zero in help_with(min=0, max=512)
+        assert zero not in help_with(choices=(256, 512))
+        assert zero not in help_with(min=256, max=512)

@@ -102,7 +102,10 @@ def _bounded(knob: Knob, free: FreeKnob) -> Knob:
     if knob.kind == "text":
         names = [str(each) for each in free.choices] or knob.options
         return replace(knob, options={name: knob.options[name] for name in names})
-    return replace(knob, stops=_stops(knob, free)) if knob.kind != "switch" else knob
+    if knob.kind == "switch":
+        return knob
+    zero_help = knob.zero_help if free.allows(0) else ""
+    return replace(knob, stops=_stops(knob, free), zero_help=zero_help)
 
 
 def _stops(knob: Knob, free: FreeKnob) -> list[float]:
