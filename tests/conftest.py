@@ -1,4 +1,3 @@
-from functools import partial
 from pathlib import Path
 
 import pytest
@@ -68,9 +67,16 @@ def _default_language():
 
 @pytest.fixture(autouse=True, scope="session")
 def _validated_figures():
-    from lab.workbench.results.charts import chart
-    from tests.figures import validated
+    from lab.workbench.results.charts import Chart
+    from tests.figures import validate
+
+    make = Chart.__init__
+
+    def make_and_validate(chart, *fields, **named):
+        make(chart, *fields, **named)
+        if chart.figure:
+            validate(chart.figure)
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(chart, "_built", partial(validated, chart._built))
+        patch.setattr(Chart, "__init__", make_and_validate)
         yield

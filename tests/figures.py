@@ -1,23 +1,39 @@
-"""The site builds its figures unchecked, so every figure that a test draws is checked here."""
+"""The site sends its figures unchecked, so every figure that a test draws is checked here."""
 
 import json
+from base64 import b64decode
 
+import numpy as np
 from plotly.graph_objects import Figure
 
-
-def validated(build, spec):
-    figure = Figure(spec)
-    # plotly.py expands shorthands, such as `marker_color`, only while it validates.
-    assert _keys(build(spec)) <= _keys(figure), "write it as plotly.js reads it"
-    return figure
+from lab.workbench.results.charts.encoding import figure_json
 
 
-def _keys(figure):
+def validate(spec):
+    """plotly.py checks values and expands shorthands, such as `marker_color`. It must find none."""
+    ours, theirs = _leaves(figure_json(spec)), _leaves(Figure(spec).to_json())
+    assert ours.keys() <= theirs.keys(), "write it as plotly.js reads it"
+    for path, value in ours.items():
+        if isinstance(value, np.ndarray):
+            np.testing.assert_array_equal(value, theirs[path], str(path))
+
+
+def _leaves(text):
     def walk(value, path):
         if isinstance(value, dict):
-            return {key for name, each in value.items() for key in walk(each, (*path, name))}
-        if isinstance(value, list) and value and isinstance(value[0], dict):
-            return {key for each in value for key in walk(each, path)}
-        return set() if value is None or value == [] else {path}
+            for name, each in value.items():
+                yield from walk(each, (*path, name))
+        elif isinstance(value, list) and value and isinstance(value[0], dict):
+            for at, each in enumerate(value):
+                yield from walk(each, (*path, at))
+        elif isinstance(value, np.ndarray) or value not in (None, []):
+            yield path, value
 
-    return walk(json.loads(figure.to_json()), ())
+    return dict(walk(json.loads(text, object_hook=_unpacked), ()))
+
+
+def _unpacked(value):
+    if "bdata" not in value:
+        return value
+    shape = [int(size) for size in value.get("shape", "-1").split(",")]
+    return np.frombuffer(b64decode(value["bdata"]), value["dtype"]).reshape(shape)

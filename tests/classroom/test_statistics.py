@@ -1,4 +1,5 @@
 import pytest
+from plotly.graph_objects import Figure
 
 from exercises.publishing import publish
 from lab.classroom.marking import save_mark
@@ -67,7 +68,7 @@ def test_a_mission_has_its_bottleneck_and_a_plot(statistics, members, piece):
     part = statistics("mission")
     assert counts(part.bottlenecks) == [("Shared pool", 2)]
     assert counts(part.slips) == [("Missed the target: Longest stall", 2)]
-    budget, missed, passed = part.chart.figure.data
+    budget, missed, passed = Figure(part.chart.figure).data
     assert budget.x == (12, 12)
     assert (missed.x, missed.y) == ((4,), (starved.details["attainment"],))
     assert (passed.x, passed.y) == ((12,), (good.details["attainment"],))

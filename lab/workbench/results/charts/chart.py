@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from django.utils.translation import get_language_bidi
-from plotly import graph_objects
 
 from lab.language.bidi import rtl
 from lab.serving.report import Report
 from lab.serving.scenario import Scenario
 from lab.workbench.results.addresses import Addresses
+from lab.workbench.results.charts.encoding import figure_json
 from lab.workbench.results.tables import DataTable
 
 Spec = dict[str, Any]
@@ -42,7 +42,7 @@ class Chart:
     name: str
     title: str
     hint: str
-    figure: graph_objects.Figure | None = None
+    figure: Spec | None = None
     """None if there is nothing to draw, and then `hint` says why."""
     legend: list[Key] = field(default_factory=list)
     table: DataTable | None = None
@@ -50,7 +50,7 @@ class Chart:
 
     @property
     def json(self) -> str:
-        return str(self.figure.to_json()) if self.figure else ""
+        return figure_json(self.figure) if self.figure else ""
 
 
 def colour(token: str) -> str:
@@ -68,11 +68,6 @@ def hover(*lines: object) -> str:
     return "<br>".join(map(label, lines)) + "<extra></extra>"
 
 
-def figure(traces: list[Spec], **layout: Any) -> graph_objects.Figure:
-    # charts.js supplies the look. Plotly's own template would add 7 KB to every figure.
-    return _built({"data": traces, "layout": {"template": {}, **layout}})
-
-
-def _built(spec: Spec) -> graph_objects.Figure:
-    """Validating doubles the cost, so it is the tests that validate every figure."""
-    return graph_objects.Figure(spec, _validate=False)
+def figure(traces: list[Spec], **layout: Any) -> Spec:
+    """A dict, since a `Figure` costs more than the rest of a chart. The tests validate each."""
+    return {"data": traces, "layout": layout}
