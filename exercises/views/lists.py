@@ -1,5 +1,6 @@
 """The lists of exercises, chapters and terms."""
 
+from functools import partial
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse
@@ -11,6 +12,7 @@ from django.views.decorators.http import require_safe
 
 from exercises.format.fields import other_language
 from exercises.models import Term
+from exercises.models.piece import PieceQuerySet
 from exercises.reading.twins import direction, is_side_by_side, line, lines
 from exercises.search.query import Query
 from exercises.views.access import readable
@@ -49,9 +51,13 @@ def exercises(request: HttpRequest) -> HttpResponse:
 def chapters(request: HttpRequest) -> HttpResponse:
     course = Course(request)
     practice = {unit.number: unit.exercises for unit in course.units if unit.number}
-    listed = [(entry, practice.get(entry.piece.chapter or 0)) for entry in course.chapters]
+    listed = [(entry, practice.get(entry.piece.chapter or 0, [])) for entry in course.chapters]
+    listed += [(entry, []) for entry in course.of_kind("capstone")]
     context = {
-        "entries": listed + [(entry, None) for entry in course.of_kind("capstone")],
+        "entries": [
+            (entry, exercises, [each.state for each in (entry, *exercises)])
+            for entry, exercises in listed
+        ],
         "place": place_to_resume(course),
     }
     return render(request, "exercises/chapters.html", context)
@@ -59,14 +65,28 @@ def chapters(request: HttpRequest) -> HttpResponse:
 
 @require_safe
 def glossary(request: HttpRequest) -> HttpResponse:
-    language, query = get_language(), Query(request.GET.get("q", "")).typed
-    other = other_language(language)
-    pieces = {piece.pk: piece for piece in readable(request).filter(is_retired=False)}
-    rows = Term.objects.filter(piece__in=pieces).order_by("piece__bundled_digest")
+    query, other = Query(request.GET.get("q", "")).typed, other_language(get_language())
+    pieces = readable(request).filter(is_retired=False)
+    context = {
+        "query": query,
+        "both": is_side_by_side(request),
+        "other": other,
+        "other_direction": direction(other),
+        "edition": list(pieces.values_list("slug", "bundled_digest", "current__digest")),
+        "find_letters": partial(_letters, request, pieces, query),
+    }
+    return render(request, "exercises/glossary.html", context)
+
+
+def _letters(
+    request: HttpRequest, pieces: PieceQuerySet, query: str
+) -> list[tuple[str, list[dict[str, Any]]]]:
+    language = get_language()
+    rows = Term.objects.filter(piece__in=list(pieces)).order_by("piece__bundled_digest")
     found = matching({term.key: term for term in rows}.values(), query)
     homes = {
-        pk: {"url": piece.get_absolute_url(), "name": line(piece.titles)}
-        for pk, piece in pieces.items()
+        piece.pk: {"url": piece.get_absolute_url(), "name": line(piece.titles)}
+        for piece in pieces
         if piece.kind != "glossary"
     }
 
@@ -75,16 +95,9 @@ def glossary(request: HttpRequest) -> HttpResponse:
         return {
             "key": term.key,
             "name": line(names),
-            "twin": line(names, language=other) if names.en != names.fa else "",
+            "twin": line(names, language=other_language(language)) if names.en != names.fa else "",
             "definition": lines(request, term.definitions, _GLOSSARY, _GLOSSARY),
             "home": homes.get(term.piece_id),
         }
 
-    context = {
-        "query": query,
-        "both": is_side_by_side(request),
-        "other": other,
-        "other_direction": direction(other),
-        "letters": [(key, list(map(shown, terms))) for key, terms in by_letter(found, language)],
-    }
-    return render(request, "exercises/glossary.html", context)
+    return [(key, list(map(shown, terms))) for key, terms in by_letter(found, language)]

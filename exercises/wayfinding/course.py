@@ -29,7 +29,7 @@ class Entry:
     piece: Piece
     progress: Progress
 
-    @property
+    @cached_property
     def url(self) -> str:
         return self.page_url("")
 

@@ -11,6 +11,8 @@ def vacate(owner: User | None, slot: str) -> None:
     if owner is None or not slot:
         return
     User.objects.select_for_update().get(pk=owner.pk)  # Two POSTs at once take turns.
-    held = Run.objects.owned_by(owner).unfinished().exclude(slot="")
-    newest = held.exclude(slot=slot).order_by("-created_at")[: MAX_SLOTS - 1]
-    held.exclude(pk__in=list(newest.values_list("pk", flat=True))).finish(Run.Status.SUPERSEDED)
+    own = Run.objects.owned_by(owner).unfinished().order_by("-created_at")
+    held = {pk: its_slot for pk, its_slot in own.values_list("pk", "slot") if its_slot}
+    newest = [pk for pk in held if held[pk] != slot][: MAX_SLOTS - 1]
+    if superseded := held.keys() - newest:
+        Run.objects.filter(pk__in=superseded).finish(Run.Status.SUPERSEDED)

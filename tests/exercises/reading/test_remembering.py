@@ -25,7 +25,8 @@ PAGES = [
     *("", "exercises/", "progress/", "paths/", "chapters/", "exercises/?status=started"),
     *(f"exercises/sample/{page}" for page in ("", "twist/", "solution/", "?view=both")),
     *(f"exercises/other/{page}" for page in ("", "budget/", "all/", "all/?view=both")),
-    "exercises/?view=both",
+    *("exercises/?view=both", "chapters/?view=both"),
+    *(f"glossary/{query}" for query in ("", "?view=both", "?q=nothing")),
 ]
 
 
@@ -107,6 +108,25 @@ def test_a_page_follows_the_pieces_that_it_links_to(client):
     assert shown() == (True, ["Distant"])
     Piece.objects.filter(slug="elsewhere").update(visibility="private")
     assert shown() == (False, [])
+
+
+def test_the_glossary_follows_its_terms_and_shows_each_reader_their_own(client):
+    owner = Client()
+    owner.force_login(user := User.objects.create(username="owner"))
+
+    def defining(word):
+        term = f'[far]\nname = {{ en = "Far" }}\ndefinition = {{ en = "{word}" }}\n'
+        publish("elsewhere", sample(("terms.toml", None, term)), author=user)
+
+    def shown(reader):
+        return re.findall("Distant|Remote", seen(reader, "/en/glossary/"))
+
+    defining("Distant")
+    assert shown(client) == ["Distant"]
+    defining("Remote")
+    assert shown(client) == ["Remote"]
+    Piece.objects.update(visibility="private")
+    assert (shown(owner), shown(client)) == (["Remote"], [])
 
 
 def test_an_author_cannot_write_the_mark_of_a_readers_own_place(client):
