@@ -6,7 +6,6 @@ Each change is to a cold ratio that has never been run, so no result comes from 
 """
 
 import os
-import shutil
 import statistics
 import sys
 import tempfile
@@ -15,7 +14,7 @@ from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
-from tests.browser.conftest import BROWSERS, QUIET
+from tests.chromium import QUIET, find_chromium
 from tests.processes import Kargah
 
 TARGET_S = 1.0
@@ -55,7 +54,7 @@ def measure(page, url, offset):
 
 
 def main(presets):
-    chromium = next(filter(None, map(shutil.which, BROWSERS)), None)
+    chromium = find_chromium()
     if not chromium:
         sys.exit("This benchmark needs Chromium on PATH.")
     with (

@@ -1,7 +1,6 @@
 """Browser tests drive the system's Chromium against a real `kargah serve`, workers and all."""
 
 import os
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -9,17 +8,10 @@ from urllib.parse import urlsplit
 
 import pytest
 
+from tests.chromium import QUIET, find_chromium
 from tests.exercises.learning.sample import SLUG
 from tests.processes import Kargah
 
-BROWSERS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
-QUIET = [
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-quic",
-    "--disable-sync",
-    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-]
 PATIENCE_MS = 30_000
 PUBLISH = f"""
 from exercises.publishing import publish
@@ -42,7 +34,7 @@ def pytest_collection_modifyitems(items):
 
 @pytest.fixture(scope="session")
 def chromium():
-    if path := next(filter(None, map(shutil.which, BROWSERS)), None):
+    if path := find_chromium():
         return path
     stop = pytest.fail if os.environ.get("CI") else pytest.skip
     return stop("browser tests need Chromium on PATH, and none was found")

@@ -131,4 +131,5 @@ def main():
     sys.exit(not all(targets.values()))
 
 
-main()
+if __name__ == "__main__":
+    main()
