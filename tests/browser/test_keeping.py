@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from exercises.learning.drafts import mark
 from tests.browser.authoring_steps import PASSWORD, become_instructor
-from tests.browser.test_parts import press
+from tests.browser.test_parts import close_offline, press
 from tests.exercises.learning.sample import SLUG
 
 WRITTEN = f"learn/{SLUG}/parts/written/"
@@ -145,7 +145,7 @@ def test_two_tabs_that_are_closed_offline_both_come_back(page, site):
     context.set_offline(True)
     for tab, text in ((page, "one side"), (other, "the other side")):
         write(tab, text, state="offline")
-        tab.close()
+        close_offline(tab)
     context.set_offline(False)
     page = context.new_page()
     page.goto(f"{site}/en/{WRITTEN}")

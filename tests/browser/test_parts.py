@@ -15,6 +15,12 @@ def press(page, part, action):
     expect(page.locator(f"#part-{part}:not([data-old]):not(:has([data-waiting]))")).to_be_visible()
 
 
+def close_offline(page):
+    """Closing lifts Playwright's outage, so the tab's last save could otherwise slip out."""
+    page.evaluate("() => { window.fetch = () => Promise.reject(new TypeError('offline')); }")
+    page.close()
+
+
 def serious_faults(page):
     found = Axe().run(page, context=".lesson-page").response["violations"]
     return [each["id"] for each in found if each["impact"] in ("serious", "critical")]
@@ -85,7 +91,7 @@ def test_on_a_phone_in_persian_with_a_link_that_drops(new_context, site, sample,
     expect(state).to_contain_text("اتصال قطع است")
     expect(page.locator("#part-ordering .draft-state")).to_have_attribute("data-state", "offline")
     context = page.context
-    page.close()
+    close_offline(page)
 
     context.set_offline(False)
     page = context.new_page()
